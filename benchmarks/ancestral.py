@@ -16,11 +16,11 @@ import numpy as np
 import pandas as pd
 from causallearn.search.ConstraintBased.FCI import fci
 
-from learners.ancestral.pag import pag_of
-from learners.ancestral.score import Floats
 from mbsplit import learn_ancestral
-from mbsplit.mixed_graph import MixedGraph
-from tests.ancestral.reference import from_causal_learn, random_model, sample, true_mag
+from mbsplit.model.mixed_graph import MixedGraph
+from mbsplit_learners.ancestral.pag import pag_of
+from mbsplit_learners.ancestral.score import Floats
+from tests.learners.ancestral.reference import from_causal_learn, random_model, sample, true_mag
 
 Learner = Callable[[pd.DataFrame], MixedGraph]
 

@@ -9,14 +9,15 @@ import time
 from dataclasses import dataclass
 
 from mbsplit.formats import archive
-from mbsplit.learning import learn_in_stages
-from mbsplit.numbering import Numbering
-from mbsplit.options import Options, RunOptions
+from mbsplit.learning.api import learn_in_stages
+from mbsplit.learning.numbering import Numbering
+from mbsplit.learning.options import Options
+from mbsplit.model.table import Table
 from mbsplit.reading.encode import read_table
 from mbsplit.reading.options import ReadOptions
+from mbsplit.running.options import RunOptions
 from mbsplit.running.setup import open_stages
 from mbsplit.running.stages import Stages
-from mbsplit.table import Table
 
 PROJECTED_CORES = (2, 16, 64, 256)
 

@@ -12,9 +12,9 @@ import pandas as pd
 import pyagrum as gum
 
 import mbsplit
+from mbsplit.model.table import MISSING
 from mbsplit.reading.encode import read_table
 from mbsplit.reading.options import ReadOptions
-from mbsplit.table import MISSING
 
 FILES = [
     *("adult.txt", "credit-approval.txt", "student-performance.txt", "letter.symbolic.arff"),

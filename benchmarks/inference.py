@@ -9,8 +9,8 @@ import numpy as np
 
 import mbsplit
 from mbsplit.inference import log_likelihood, posterior
-from mbsplit.sampling import sample_codes
-from mbsplit.table import MISSING
+from mbsplit.inference.sampling import sample_codes
+from mbsplit.model.table import MISSING
 
 
 def processor_seconds(function: Callable[..., object], *arguments: object) -> str:

@@ -6,19 +6,20 @@ from collections.abc import Callable
 import numpy as np
 
 from benchmarks import judged
-from learners.counting import make_counter, table_of
-from learners.rows import gather_rows
-from learners.sampler import sample
-from learners.structure_search import spouses
-from learners.transfer import open_region
-from learners.workspace import Workspace, crossed
-from mbsplit.numbering import Numbering
-from mbsplit.options import Options, RunOptions
-from mbsplit.pipeline import Pipeline
+from mbsplit.learning.numbering import Numbering
+from mbsplit.learning.options import Options
+from mbsplit.learning.pipeline import Pipeline
 from mbsplit.reading.encode import read_table
 from mbsplit.reading.options import ReadOptions
+from mbsplit.running.options import RunOptions
 from mbsplit.running.setup import open_stages
-from merge.regions import Atlas
+from mbsplit_learners.data.counting import make_counter, table_of
+from mbsplit_learners.data.rows import gather_rows
+from mbsplit_learners.latents.arcs import spouses
+from mbsplit_learners.latents.transfer import open_region
+from mbsplit_learners.latents.workspace import Workspace, crossed
+from mbsplit_learners.posterior.sampler import sample
+from mbsplit_merge.regions import RegionCutter
 
 
 def median_seconds(work: Callable[[], object], number: int = 1) -> float:
@@ -31,7 +32,7 @@ def sampler() -> None:
     with open_stages(RunOptions(workers=1), None) as stages:
         pipeline = Pipeline(numbering.rows, numbering.priors, Options(latents=False, posterior=False), stages)
         found, _ = pipeline.run()
-    region = Atlas(found.model, pipeline.candidates, numbering.priors).whole()
+    region = RegionCutter(found.model, pipeline.candidates, numbering.priors).whole()
 
     def chain(temperature: float, every_pair: bool) -> None:
         space = Workspace(pipeline.problem, region, np.random.default_rng(0))

@@ -18,12 +18,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import mbsplit
-from learners.trigger_search.search import all_dags
 from mbsplit.comparison.edits import with_latents
-from mbsplit.mixed_graph import MixedGraph
-from mbsplit.network import Network
+from mbsplit.model.mixed_graph import MixedGraph
+from mbsplit.model.network import Network
 from mbsplit.simulation.structure import STRENGTHS
 from mbsplit.simulation.tables import draw_tables
+from mbsplit_learners.triggers.search import all_dags
 
 Record = dict[str, Any]
 

@@ -1,15 +1,12 @@
 """Learn causal Bayesian networks, hidden causes included, from a table."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
+
+from mbsplit.model.providers import PROVIDERS
 
 if TYPE_CHECKING:
     from mbsplit.errors import MbsplitError as MbsplitError
-
-for _name in ("learners", "merge"):
-    if (_spec := find_spec(_name)) and not _spec.submodule_search_locations:
-        raise ImportError(f"{_spec.origin} hides mbsplit's own package {_name!r}: give that file another name")
 
 # Imported on first use, so that `mbsplit --help` loads neither numba nor Ray.
 _HOMES = {
@@ -17,20 +14,31 @@ _HOMES = {
     "Knowledge": "mbsplit.knowledge",
     "Latent": "mbsplit.knowledge",
     "MbsplitError": "mbsplit.errors",
-    "Network": "mbsplit.network",
-    "Result": "mbsplit.result",
-    "Variable": "mbsplit.network",
+    "Network": "mbsplit.model.network",
+    "Result": "mbsplit.model.result",
+    "Variable": "mbsplit.model.network",
     "compare": "mbsplit.comparison",
-    "find_blankets": "mbsplit.blankets",
-    "find_triggers": "mbsplit.triggers",
-    "learn": "mbsplit.learning",
-    "learn_ancestral": "mbsplit.ancestral",
-    "learn_constraint_based": "mbsplit.constraint_based",
+    "find_blankets": "mbsplit.methods.blankets",
+    "find_triggers": "mbsplit.methods.triggers",
+    "learn": "mbsplit.learning.api",
+    "learn_ancestral": "mbsplit.methods.ancestral",
+    "learn_constraint_based": "mbsplit.methods.constraint_based",
     "load": "mbsplit.formats",
     "random_network": "mbsplit.simulation",
     "simulate": "mbsplit.simulation",
 }
 __all__ = list(_HOMES)
+
+PROVIDERS.update(
+    arc_table="mbsplit.formats.tables:arc_table",
+    inline_svg="mbsplit.formats.drawing:inline_svg",
+    load_graph="mbsplit.formats.mixed_graphs:load",
+    graph_as_dot="mbsplit.formats.mixed_graphs:dot",
+    new_rows="mbsplit.inference.prediction:NewRows",
+    query="mbsplit.inference.questions:query",
+    save="mbsplit.formats:save",
+    save_graph="mbsplit.formats.mixed_graphs:save",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from mbsplit.network import Network, Variable
-from mbsplit.result import EquivalenceClass, Latent, Ranking, Result, Subnet
-from mbsplit.table import Column
+from mbsplit.model.network import Network, Variable
+from mbsplit.model.result import EquivalenceClass, LatentEvidence, Ranking, Result, Subnet
+from mbsplit.model.table import Column
 
 AWKWARD = [
     *("blood pressure", "blood_pressure", "blood-pressure", "01", "<5", ">=5", "-1", "Größe", "年龄", "table", "node"),
@@ -84,7 +84,7 @@ def clinic():
         network=network,
         message_length=12345.678,
         rows=3,
-        latents=(Latent("H1", 41.5, ("smoker", "cough", "fever", "vaccinated")),),
+        latents=(LatentEvidence("H1", 41.5, ("smoker", "cough", "fever", "vaccinated")),),
         latent_posteriors=pd.DataFrame(
             yes([0.125, 0.75, 0.25]),
             columns=pd.MultiIndex.from_product([["H1"], ["s1", "s2"]], names=["latent", "state"]),

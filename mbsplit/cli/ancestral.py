@@ -28,7 +28,7 @@ def ancestral(
     seed: Annotated[int, typer.Option(help="The same seed gives the same graph.")] = 0,
 ) -> None:
     """Learn an ancestral graph from continuous data."""
-    from mbsplit.ancestral import learn_ancestral
+    from mbsplit.methods.ancestral import learn_ancestral
 
     write = graph_writer(out, data)
     result = learn_ancestral(

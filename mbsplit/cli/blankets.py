@@ -22,8 +22,8 @@ def blankets(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """List each column's Markov blanket: its parents, its children and their other parents."""
-    from mbsplit.blankets import find_blankets
     from mbsplit.formats.spelling import printable
+    from mbsplit.methods.blankets import find_blankets
 
     found = find_blankets(data, method, workers=workers, **reading.keywords())
     lines = (printable(f"{target}: {', '.join(members)}").rstrip() for target, members in found.items())

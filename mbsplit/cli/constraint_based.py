@@ -22,7 +22,7 @@ def constraint_based(
     out: GraphFiles = None,
 ) -> None:
     """Learn a graph with PC, FCI or Trigger-PC. Needs the extra `baselines`."""
-    from mbsplit.constraint_based import learn_constraint_based
+    from mbsplit.methods.constraint_based import learn_constraint_based
 
     write = graph_writer(out, data)
     write(learn_constraint_based(data, method, alpha=alpha, **reading.keywords()))

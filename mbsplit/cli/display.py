@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mbsplit.result import Arc, Result
+    from mbsplit.model.result import Arc, Result
     from mbsplit.running.stages import Progress
 
 _MAX_LINES = 40
@@ -80,7 +80,7 @@ def _reading(result: Result) -> Iterator[str]:
 
 
 def _latents(result: Result, determined: set[Arc]) -> Iterator[str]:
-    from mbsplit.description import describe_latent, evidence
+    from mbsplit.inference.description import describe_latent, evidence
 
     network = result.network
     yield _count(len(result.latents), "latent")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from mbsplit.mixed_graph import MixedGraph
+    from mbsplit.model.mixed_graph import MixedGraph
 
 GraphFiles = Annotated[
     list[Path] | None,
@@ -17,7 +17,7 @@ GraphFiles = Annotated[
 
 def graph_writer(out: list[Path] | None, data: Path) -> Callable[["MixedGraph"], None]:
     """Check the files now, and give the function that later writes them, or prints the graph if there are none."""
-    from mbsplit.mixed_graph import check_output
+    from mbsplit.formats.mixed_graphs import check_output
 
     for path in out or ():
         check_output(path, data)

@@ -8,11 +8,12 @@ import typer
 from mbsplit.cli.display import show_summary, showing_progress
 from mbsplit.cli.options import with_options
 from mbsplit.errors import MbsplitError
-from mbsplit.options import Options, RunOptions
+from mbsplit.learning.options import Options
 from mbsplit.reading.options import ReadOptions
+from mbsplit.running.options import RunOptions
 
 if TYPE_CHECKING:
-    from mbsplit.result import Result
+    from mbsplit.model.result import Result
 
 commands = typer.Typer()
 
@@ -66,7 +67,7 @@ def learn(
     known = None if knowledge is None else read_knowledge(knowledge)
     table = read_table(data, reading)
 
-    from mbsplit.learning import learn_table
+    from mbsplit.learning.api import learn_table
 
     with showing_progress() as progress:
         result = learn_table(table, known, options, running, progress)

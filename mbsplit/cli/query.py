@@ -27,9 +27,9 @@ def query(
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each target.")] = False,
 ) -> None:
     """Ask what is probable given what is seen, or what an intervention would do. Repeat an option for more."""
-    from mbsplit.description import state_label
     from mbsplit.formats import as_network
     from mbsplit.formats.spelling import printable
+    from mbsplit.inference.description import state_label
     from mbsplit.inference.questions import state_number
 
     network = as_network(model)
@@ -72,14 +72,14 @@ def predict(
     from mbsplit.formats import as_network
     from mbsplit.formats.spelling import printable
     from mbsplit.formats.tables import numbered, table_saver
-    from mbsplit.inference.prediction import Rows
+    from mbsplit.inference.prediction import NewRows
 
     if out and out.exists() and data.exists() and out.samefile(data):
         raise MbsplitError(f"--out {out} would replace the data")
     save = table_saver(out) if out else None
     network = as_network(model)
     names = [network.find(name).name for name in dict.fromkeys(target or [])]
-    rows = Rows(network, data, reading.keywords())
+    rows = NewRows(network, data, reading.keywords())
     scores, predictions = rows.log_likelihood(), {name: rows.predict(name) for name in names}
     if save:
         save(numbered(len(scores), [*predictions.values(), scores.to_frame()]))

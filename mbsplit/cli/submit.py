@@ -8,8 +8,9 @@ from mbsplit.cli.jobs import LOCAL, Address, connect, follow_job
 from mbsplit.cli.learn import KnowledgeFile, Outputs, Report, checked_outputs
 from mbsplit.cli.options import with_options
 from mbsplit.errors import MbsplitError
-from mbsplit.options import Options, RunOptions
+from mbsplit.learning.options import Options
 from mbsplit.reading.options import ReadOptions
+from mbsplit.running.options import RunOptions
 
 commands = typer.Typer()
 

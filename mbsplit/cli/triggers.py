@@ -15,7 +15,7 @@ def triggers(
 ) -> None:
     """List the structures whose dependencies only a hidden cause explains."""
     from mbsplit.files import check_writable
-    from mbsplit.triggers import find_triggers
+    from mbsplit.methods.triggers import find_triggers
 
     if out:
         check_writable(out)

@@ -11,8 +11,8 @@ from mbsplit.comparison.divergence import Divergences, divergences
 from mbsplit.comparison.edits import Arc, Differences
 from mbsplit.errors import MbsplitError
 from mbsplit.formats import Model, as_network
-from mbsplit.mixed_graph import MixedGraph
-from mbsplit.network import Network
+from mbsplit.model.mixed_graph import MixedGraph
+from mbsplit.model.network import Network
 
 
 @dataclass(frozen=True)

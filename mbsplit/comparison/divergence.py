@@ -18,8 +18,8 @@ from scipy.special import rel_entr
 
 from mbsplit.comparison.edits import unused_name
 from mbsplit.inference import log_likelihood, posterior
-from mbsplit.network import Network, Variable
-from mbsplit.sampling import Codes, sample_codes
+from mbsplit.inference.sampling import Codes, sample_codes
+from mbsplit.model.network import Network, Variable
 
 Floats = NDArray[np.float64]
 

@@ -11,7 +11,7 @@ import networkx as nx
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from mbsplit.mixed_graph import Mark, MixedGraph
+from mbsplit.model.mixed_graph import Mark, MixedGraph
 
 Arc = tuple[str, str]
 

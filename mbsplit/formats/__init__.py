@@ -10,8 +10,8 @@ from pkgutil import resolve_name
 
 from mbsplit.errors import MbsplitError
 from mbsplit.files import check_writable, replacing
-from mbsplit.network import Network
-from mbsplit.result import Result
+from mbsplit.model.network import Network
+from mbsplit.model.result import Result
 
 Model = Network | Result | str | os.PathLike[str]
 

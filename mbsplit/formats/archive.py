@@ -19,9 +19,9 @@ import pyarrow.parquet as pq
 
 from mbsplit.errors import MbsplitError
 from mbsplit.formats.checks import checked_network, numbers, table_shape
-from mbsplit.network import Variable
-from mbsplit.result import Arc, Latent, Ranking, Result, Subnet
-from mbsplit.table import Column
+from mbsplit.model.network import Variable
+from mbsplit.model.result import Arc, LatentEvidence, Ranking, Result, Subnet
+from mbsplit.model.table import Column
 
 VERSION = 1
 _DAMAGE = (zipfile.BadZipFile, zlib.error, pa.ArrowException, msgspec.MsgspecError)
@@ -57,7 +57,7 @@ class _Plain:
 
     message_length: float
     rows: int
-    latents: tuple[Latent, ...]
+    latents: tuple[LatentEvidence, ...]
     rankings: tuple[Ranking, ...]
     blankets: dict[str, tuple[str, ...]]
     partitions: tuple[tuple[str, ...], ...]

@@ -11,7 +11,7 @@ from mbsplit.errors import MbsplitError
 from mbsplit.formats.checks import check_declarations, numbers, table_shape
 from mbsplit.formats.properties import notes, restored
 from mbsplit.formats.spelling import document, identifier, respelled, table_rows
-from mbsplit.network import Network, Variable
+from mbsplit.model.network import Network, Variable
 
 _KEYWORDS = {"network", "variable", "probability", "property", "type", "discrete", "default", "table"}
 # Commas and bars only separate. A word is whatever lies between: published files have states like `>=7.5`.

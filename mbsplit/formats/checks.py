@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
-from mbsplit.network import Network, Variable
+from mbsplit.model.network import Network, Variable
 
 ROUNDING = 0.02
 """How far from 1 a row may sum: people type 0.33 three times."""

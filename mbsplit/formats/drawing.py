@@ -4,8 +4,8 @@ from mbsplit.formats import network_of
 from mbsplit.formats.graphviz import quote, render
 from mbsplit.formats.placement import scattered
 from mbsplit.formats.spelling import distinct, printable
-from mbsplit.network import Network
-from mbsplit.result import Result
+from mbsplit.model.network import Network
+from mbsplit.model.result import Result
 
 LAYERED_LIMIT = 400
 """Past this many variables and arcs together, a layered drawing is slow and far too wide."""

@@ -12,7 +12,7 @@ from mbsplit.formats.spelling import (
     tidy,
     xml_text,
 )
-from mbsplit.network import Network
+from mbsplit.model.network import Network
 
 
 def dumps(network: Network) -> bytes:

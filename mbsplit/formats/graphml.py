@@ -5,8 +5,8 @@ import json
 import networkx as nx
 
 from mbsplit.formats.spelling import XML_DECLARATION, distinct, document, printable
-from mbsplit.network import Network
-from mbsplit.result import Result
+from mbsplit.model.network import Network
+from mbsplit.model.result import Result
 
 
 def dumps(model: Network | Result) -> bytes:

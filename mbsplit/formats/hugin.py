@@ -5,7 +5,7 @@ from dataclasses import replace
 from mbsplit.formats.placement import centres
 from mbsplit.formats.properties import notes
 from mbsplit.formats.spelling import distinct, document, identifier, nested_table, printable, respelled
-from mbsplit.network import Network
+from mbsplit.model.network import Network
 
 _KEYWORDS = {
     *("net", "node", "potential", "class", "instance", "data", "experience", "fading"),

@@ -3,7 +3,7 @@
 from mbsplit.formats.placement import centres
 from mbsplit.formats.properties import properties
 from mbsplit.formats.spelling import document, identifier, nested_table, printable, respelled, unaccented
-from mbsplit.network import Network
+from mbsplit.model.network import Network
 
 _NAME_LIMIT = 30
 

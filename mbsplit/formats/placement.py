@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from mbsplit.formats.graphviz import positions
-from mbsplit.network import Network
+from mbsplit.model.network import Network
 
 _CELLS_PER_NODE = 5
 

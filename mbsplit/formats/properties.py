@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from mbsplit.errors import MbsplitError
 from mbsplit.formats.checks import checked_network
-from mbsplit.network import Network, Variable
+from mbsplit.model.network import Network, Variable
 
 _PREFIX = "mbsplit_"
 

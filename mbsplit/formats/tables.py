@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
 from mbsplit.files import check_writable, replacing
-from mbsplit.network import Network
-from mbsplit.result import Result
+from mbsplit.model.network import Network
+from mbsplit.model.result import Result
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _SIGNS_OR_NUMBER = re.compile(r"[+-]+|[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)

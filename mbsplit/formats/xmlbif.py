@@ -6,7 +6,7 @@ from mbsplit.errors import MbsplitError
 from mbsplit.formats.checks import check_declarations, numbers, table_shape
 from mbsplit.formats.properties import properties, restored
 from mbsplit.formats.spelling import XML_DECLARATION, document, respelled, table_rows, tidy, xml_text
-from mbsplit.network import Network, Variable
+from mbsplit.model.network import Network, Variable
 
 
 def dumps(network: Network) -> bytes:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import networkx as nx
 
-from mbsplit.network import Network
+from mbsplit.model.network import Network
 
 
 def caveats(network: Network, outcome: set[str], do: set[str]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from opt_einsum.parser import convert_to_valid_einsum_chars
 
 from mbsplit.errors import MbsplitError
-from mbsplit.network import Network
+from mbsplit.model.network import Network
 
 MAX_CELLS = 2**27
 """The largest table on the way to an answer: 1 GiB."""

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from learners.kernel import inlined, inner_kernel, subroutine
-from mbsplit.table import MISSING
+from mbsplit.model.table import MISSING
+from mbsplit_learners.compiled.kernel import inlined, inner_kernel, subroutine
 
 MAX_CELLS = 2**24
 """The most cells that the tables made for one group may hold."""
@@ -26,7 +26,7 @@ class TooLargeError(Exception):
     """A row's unknowns are too entangled to sum out within MAX_CELLS."""
 
 
-class Tables(NamedTuple):
+class FlatNetwork(NamedTuple):
     """A network in flat arrays, parents numbered before their children."""
 
     sizes: Ints
@@ -70,7 +70,7 @@ class Work(NamedTuple):
     places: Ints
 
 
-def workspace(tables: Tables) -> Work:
+def workspace(tables: FlatNetwork) -> Work:
     """The two large arrays take up memory only as far as they are written."""
     count = len(tables.sizes)
     logs = np.empty(len(tables.logs) + MAX_CELLS)
@@ -88,7 +88,7 @@ def workspace(tables: Tables) -> Work:
 
 
 @inner_kernel
-def log_probabilities(tables: Tables, work: Work, rows: Row, target: int, out: Floats) -> None:
+def log_probabilities(tables: FlatNetwork, work: Work, rows: Row, target: int, out: Floats) -> None:
     """Fill out[row, 0] with ln P(row) or, given a target, out[row, state] with ln P(state | the rest of the row)."""
     for r in range(len(rows)):
         row = rows[r]
@@ -110,7 +110,7 @@ def log_probabilities(tables: Tables, work: Work, rows: Row, target: int, out: F
 
 
 @inlined
-def _begin_row(tables: Tables, work: Work, row: Row, target: int) -> None:
+def _begin_row(tables: FlatNetwork, work: Work, row: Row, target: int) -> None:
     """Mark the ancestors of what is seen or asked. Every other table sums to one."""
     for v in range(len(row) - 1, -1, -1):
         variable = work.variables[v]
@@ -122,7 +122,7 @@ def _begin_row(tables: Tables, work: Work, row: Row, target: int) -> None:
 
 
 @inlined
-def _offset(tables: Tables, row: Row, v: int) -> int:
+def _offset(tables: FlatNetwork, row: Row, v: int) -> int:
     """Where v's table starts, once the states that the row gives are fixed."""
     offset = tables.offsets[v]
     for i in range(tables.family_starts[v], tables.family_starts[v + 1]):
@@ -132,7 +132,7 @@ def _offset(tables: Tables, row: Row, v: int) -> int:
 
 
 @subroutine
-def _marginal(tables: Tables, work: Work, row: Row, kept: int) -> int:
+def _marginal(tables: FlatNetwork, work: Work, row: Row, kept: int) -> int:
     """Sum out the rest of `kept`'s group, cheapest first. Gives the place in `logs` of the table over `kept`."""
     _collect(tables, work, row, kept)
     group, variables = work.group, work.variables
@@ -152,7 +152,7 @@ def _marginal(tables: Tables, work: Work, row: Row, kept: int) -> int:
 
 
 @inlined
-def _collect(tables: Tables, work: Work, row: Row, seed: int) -> None:
+def _collect(tables: FlatNetwork, work: Work, row: Row, seed: int) -> None:
     """Gather the unknowns that tables join to `seed`, and those tables as factors."""
     counts = work.counts[0]
     counts.group = counts.factors = counts.axes = 0
@@ -203,7 +203,7 @@ def _add_axis(work: Work, v: int, stride: int) -> None:
 
 
 @subroutine
-def _find_scope(tables: Tables, work: Work, v: int) -> float:
+def _find_scope(tables: FlatNetwork, work: Work, v: int) -> float:
     """Put v in `scope`, then all that shares a live factor with it. Gives the cells of a table over them."""
     work.scope[0], width, cells = v, 1, float(tables.sizes[v])
     work.variables[v].stride = 1  # Here a stride only marks membership.
@@ -222,7 +222,7 @@ def _find_scope(tables: Tables, work: Work, v: int) -> float:
 
 
 @subroutine
-def _multiply(tables: Tables, work: Work, v: int) -> int:
+def _multiply(tables: FlatNetwork, work: Work, v: int) -> int:
     """Use up v's factors in one table over its scope, v fastest, at the free end of `logs`. Gives its cells."""
     start, size = work.counts[0].cells, _find_scope(tables, work, v)
     if start + size > len(work.logs):
@@ -241,7 +241,7 @@ def _multiply(tables: Tables, work: Work, v: int) -> int:
 
 
 @inlined
-def _find_places(tables: Tables, work: Work, factor: np.record) -> None:
+def _find_places(tables: FlatNetwork, work: Work, factor: np.record) -> None:
     """For each cell of a table over `scope`, the place in `logs` of the factor's matching cell."""
     for i in range(factor.first, factor.end):
         work.variables[work.axes[i].variable].stride = work.axes[i].stride
@@ -254,7 +254,7 @@ def _find_places(tables: Tables, work: Work, factor: np.record) -> None:
 
 
 @inlined
-def _eliminate(tables: Tables, work: Work, v: int) -> int:
+def _eliminate(tables: FlatNetwork, work: Work, v: int) -> int:
     """Replace v's factors by their product, summed over v. Gives the new factor's number."""
     counts, size = work.counts[0], tables.sizes[v]
     start, cells = counts.cells, _multiply(tables, work, v) // size

@@ -9,15 +9,14 @@ import pandas as pd
 from mbsplit.errors import MbsplitError
 from mbsplit.formats.tables import distribution_table
 from mbsplit.inference.rows import log_likelihood, posterior
-from mbsplit.network import Network
+from mbsplit.model.network import Network
+from mbsplit.model.table import MISSING, Column, Data
 from mbsplit.reading.encode import encode_like
 from mbsplit.reading.options import FOR_LEARNING, ReadOptions
-from mbsplit.reading.sources import Data
 from mbsplit.reading.text import quote
-from mbsplit.table import MISSING, Column
 
 
-class Rows:
+class NewRows:
     """Answers come in the order of the rows, under a DataFrame's own index if there is one."""
 
     def __init__(self, network: Network, data: Data, reading: Mapping[str, Any]) -> None:

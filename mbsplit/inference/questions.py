@@ -3,23 +3,11 @@
 import math
 from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from mbsplit.errors import MbsplitError
 from mbsplit.inference.contraction import joint
-from mbsplit.network import Network, Variable
-
-
-@dataclass(frozen=True)
-class Answer:
-    """The distribution of a target, and what it rests on that the data did not decide."""
-
-    target: str
-    probabilities: dict[str, float]
-    caveats: tuple[str, ...] = ()
-
-    def __getitem__(self, state: str) -> float:
-        return self.probabilities[state]
+from mbsplit.model.answer import Answer
+from mbsplit.model.network import Network, Variable
 
 
 def query(

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
-from mbsplit.network import Network
-from mbsplit.table import MISSING
+from mbsplit.model.network import Network
+from mbsplit.model.table import MISSING
 
 if TYPE_CHECKING:
-    from mbsplit.inference.elimination import Tables
+    from mbsplit.inference.elimination import FlatNetwork
 
 Codes = Mapping[str, NDArray[np.uint8]]
 
@@ -76,8 +76,8 @@ def _checked_length(network: Network, codes: Codes) -> int:
     return lengths.pop()
 
 
-def _flatten(network: Network, names: Sequence[str]) -> Tables:
-    from mbsplit.inference.elimination import Tables
+def _flatten(network: Network, names: Sequence[str]) -> FlatNetwork:
+    from mbsplit.inference.elimination import FlatNetwork
 
     number = {name: i for i, name in enumerate(names)}
     variables = [network[name] for name in names]
@@ -85,7 +85,7 @@ def _flatten(network: Network, names: Sequence[str]) -> Tables:
     members = np.array([number[member] for v in variables for member in (*v.parents, v.name)])
     with np.errstate(divide="ignore"):
         logs = np.log(np.concatenate([variable.table.ravel() for variable in variables], dtype=np.float64))
-    return Tables(
+    return FlatNetwork(
         sizes=np.array([len(variable.states) for variable in variables]),
         family_starts=np.cumsum([0, *widths]),
         members=members,

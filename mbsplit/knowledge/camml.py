@@ -10,7 +10,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from mbsplit.errors import MbsplitError
-from mbsplit.knowledge.draft import Draft
+from mbsplit.knowledge.builder import KnowledgeBuilder
 from mbsplit.knowledge.statements import Knowledge, Latent, quote_line
 from mbsplit.reading.numbers import parse
 from mbsplit.reading.text import tidy
@@ -59,7 +59,7 @@ class _Statement(NamedTuple):
 
 def parse_camml(text: str, source: str) -> Knowledge:
     """`source` names the file in errors."""
-    draft = Draft()
+    builder = KnowledgeBuilder()
     chains: list[tuple[str, list[list[str]]]] = []
     latents: dict[str, Latent] = {}
     for statement in _statements(text, source):
@@ -67,9 +67,9 @@ def parse_camml(text: str, source: str) -> Knowledge:
             case "tier":
                 chains.append((statement.line, _chain(statement)))
             case "arcs":
-                _add_arcs(draft, statement)
+                _add_arcs(builder, statement)
             case "latent":
-                _add_latent(draft, latents, statement)
+                _add_latent(builder, latents, statement)
             case "set":
                 _check_setting(statement)
             case _:
@@ -77,12 +77,12 @@ def parse_camml(text: str, source: str) -> Knowledge:
     if tiers := _one_layering([groups for _, groups in chains]):
         lines = {name: line for line, groups in reversed(chains) for group in groups for name in group}
         for tier in tiers:
-            draft.add_tier((name, lines[name]) for name in tier)
+            builder.add_tier((name, lines[name]) for name in tier)
     else:
         for line, groups in chains:
-            draft.add_chain(line, groups)
-    draft.latents += latents.values()
-    return draft.finish()
+            builder.add_chain(line, groups)
+    builder.latents += latents.values()
+    return builder.finish()
 
 
 def _statements(text: str, source: str) -> Iterator[_Statement]:
@@ -140,7 +140,7 @@ def _one_layering(chains: list[list[list[str]]]) -> list[list[str]] | None:
     return tiers if all(stated.issuperset(product(*neighbours)) for neighbours in pairwise(tiers)) else None
 
 
-def _add_arcs(draft: Draft, statement: _Statement) -> None:
+def _add_arcs(builder: KnowledgeBuilder, statement: _Statement) -> None:
     """`A -> B 0.9 C 0.8` is two statements about A."""
     groups, marks = statement.split()
     known = len(marks) == 1 and marks[0] in ("->", "<-", *_UNSUPPORTED)
@@ -153,19 +153,19 @@ def _add_arcs(draft: Draft, statement: _Statement) -> None:
             raise statement.error(f"expected a probability from 0 to 1, not {number!r}")
         pair = (other, subject) if mark in ("<-", ">>") else (subject, other)
         if mark in ("->", "<-") and probability in (0, 1):
-            draft.state(statement.line, "required" if probability else "forbidden", *pair)
+            builder.state(statement.line, "required" if probability else "forbidden", *pair)
         elif mark in ("->", "<-"):
-            draft.state(statement.line, "probability", *pair, probability)
+            builder.state(statement.line, "probability", *pair, probability)
         elif mark in ("<<", ">>") and probability in (0, 1):
-            draft.state(statement.line, "precedence", *(pair if probability else pair[::-1]))
+            builder.state(statement.line, "precedence", *(pair if probability else pair[::-1]))
         elif mark == "--" and probability == 0:
-            draft.state(statement.line, "forbidden", subject, other)
-            draft.state(statement.line, "forbidden", other, subject)
+            builder.state(statement.line, "forbidden", subject, other)
+            builder.state(statement.line, "forbidden", other, subject)
         else:
             raise statement.error(f"{_UNSUPPORTED[mark]} is not supported")
 
 
-def _add_latent(draft: Draft, latents: dict[str, Latent], statement: _Statement) -> None:
+def _add_latent(builder: KnowledgeBuilder, latents: dict[str, Latent], statement: _Statement) -> None:
     """`H -> A B`, `H 3 -> A B` with a number of states, or `H <- P` for parents."""
     match statement.split():
         case [[name, *size], [_, *_] as others], ["->" | "<-" as mark] if len(size) < 2 and all(
@@ -183,8 +183,8 @@ def _add_latent(draft: Draft, latents: dict[str, Latent], statement: _Statement)
         latents[name] = Latent(name, states=max(states, default=None))
     except MbsplitError as error:
         raise statement.error(str(error)) from None
-    draft.state(statement.line, "latent", name)
-    draft.state_all(statement.line, "required", *(([name], others) if mark == "->" else (others, [name])))
+    builder.state(statement.line, "latent", name)
+    builder.state_all(statement.line, "required", *(([name], others) if mark == "->" else (others, [name])))
 
 
 def _check_setting(statement: _Statement) -> None:

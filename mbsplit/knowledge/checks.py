@@ -57,7 +57,7 @@ def _check_order(claims: Claims) -> None:
 
 def check_families(claims: Claims, states: dict[str, int], latents: dict[str, str]) -> None:
     """Each latent, given with its source, needs two children; and required parents must fit in a table."""
-    from learners.counting import MAX_CELLS, MAX_PARENTS  # loads numba
+    from mbsplit_learners.limits import MAX_CELLS, MAX_PARENTS
 
     required = claims.required()
     children = Counter(parent for parent, _ in required)

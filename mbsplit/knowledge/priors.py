@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from learners.priors import Priors
 from mbsplit.errors import MbsplitError
 from mbsplit.knowledge.checks import check_consistent, check_families
 from mbsplit.knowledge.claims import Claims, gather
 from mbsplit.knowledge.statements import Knowledge
 from mbsplit.reading.text import suggest
+from mbsplit_learners.priors import Priors
 
 if TYPE_CHECKING:
-    from mbsplit.table import Table
+    from mbsplit.model.table import Table
 
 
 def to_priors(knowledge: Knowledge, table: "Table") -> tuple[Priors, tuple[str, ...]]:

@@ -6,7 +6,7 @@ from itertools import pairwise, permutations
 from typing import NamedTuple
 
 from mbsplit.errors import MbsplitError
-from mbsplit.knowledge.draft import Draft
+from mbsplit.knowledge.builder import KnowledgeBuilder
 from mbsplit.knowledge.statements import Knowledge, quote_line
 from mbsplit.reading.text import tidy
 
@@ -40,30 +40,30 @@ def parse_tetrad(text: str, source: str) -> Knowledge:
     lines = list(_lines(text, source))
     opening = lines.pop(0).text.lower() if lines[0].text.startswith("/") else ""
     name = _COMMA_NAME if "comma" in opening else _SPACED_NAME
-    draft = Draft()
+    builder = KnowledgeBuilder()
     temporal: list[_Line] = []
     for section, body in _sections(lines):
         kind = "forbidden" if section.startswith("forbid") else "required"
         if section == "addtemporal":
             temporal += body
         elif section == "tierstructure":
-            _add_structure(draft, _tiers(body, name))
+            _add_structure(builder, _tiers(body, name))
         elif section.endswith("group"):
             if len(body) % 2:
                 raise MbsplitError(f"{body[-1].quoted}: a group needs a line of parents and a line of children")
             for parents, children in zip(body[::2], body[1::2], strict=True):
                 line = f"{parents.quoted} with {children.quoted}"
-                draft.state_all(line, kind, _names(parents.text, name), _names(children.text, name))
+                builder.state_all(line, kind, _names(parents.text, name), _names(children.text, name))
         else:
             for text, line in body:
                 if len(pair := _names(text, name)) != 2:
                     raise MbsplitError(f"{line}: expected two names, a parent and its child")
-                draft.state(line, kind, *pair)
+                builder.state(line, kind, *pair)
     tiers = _tiers(temporal, name)
     for tier in tiers.values():
-        draft.add_tier(tier.members.items(), tier.flags.get("*"))
-    _forbid_skipping(draft, tiers)
-    return draft.finish()
+        builder.add_tier(tier.members.items(), tier.flags.get("*"))
+    _forbid_skipping(builder, tiers)
+    return builder.finish()
 
 
 def _lines(text: str, source: str) -> Iterator[_Line]:
@@ -100,19 +100,19 @@ def _tiers(lines: list[_Line], name: re.Pattern[str]) -> dict[int, _Tier]:
     return {number: tiers[number] for number in sorted(tiers) if tiers[number].members}
 
 
-def _add_structure(draft: Draft, tiers: dict[int, _Tier]) -> None:
+def _add_structure(builder: KnowledgeBuilder, tiers: dict[int, _Tier]) -> None:
     """A further set of tiers, which orders its own variables alone."""
     for earlier, later in pairwise(tiers.values()):
         for name, line in later.members.items():
-            draft.state_all(line, "precedence", earlier.members, [name])
+            builder.state_all(line, "precedence", earlier.members, [name])
     for tier in tiers.values():
         for pair in permutations(tier.members, 2) if "*" in tier.flags else ():
-            draft.state(tier.flags["*"], "forbidden", *pair)
-    _forbid_skipping(draft, tiers)
+            builder.state(tier.flags["*"], "forbidden", *pair)
+    _forbid_skipping(builder, tiers)
 
 
-def _forbid_skipping(draft: Draft, tiers: dict[int, _Tier]) -> None:
+def _forbid_skipping(builder: KnowledgeBuilder, tiers: dict[int, _Tier]) -> None:
     for number, tier in tiers.items():
         if "-" in tier.flags:
             beyond = [name for later in tiers if later > number + 1 for name in tiers[later].members]
-            draft.state_all(tier.flags["-"], "forbidden", tier.members, beyond)
+            builder.state_all(tier.flags["-"], "forbidden", tier.members, beyond)

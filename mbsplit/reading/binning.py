@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from mbsplit.model.table import MISSING
 from mbsplit.reading.numbers import spell
-from mbsplit.table import MISSING
 
 _QUANTILES_A_BIN = 12
 

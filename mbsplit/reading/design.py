@@ -8,12 +8,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
+from mbsplit.model.table import MISSING
 from mbsplit.reading.cells import Cells
 from mbsplit.reading.limits import MAX_WEIGHT
 from mbsplit.reading.numbers import spell
 from mbsplit.reading.text import suggest
 from mbsplit.reading.values import Interpreter, is_marker
-from mbsplit.table import MISSING
 
 
 def read_weights(cells: Cells, interpret: Interpreter) -> NDArray[np.float64]:

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
+from mbsplit.model.table import MISSING, Column, Data, Table
 from mbsplit.reading.cells import Unusable
 from mbsplit.reading.design import read_interventions, read_weights
 from mbsplit.reading.matching import match_column
 from mbsplit.reading.options import ReadOptions
-from mbsplit.reading.sources import Data, open_table
+from mbsplit.reading.sources import open_table
 from mbsplit.reading.states import encode_column
 from mbsplit.reading.text import quote, tidy
 from mbsplit.reading.values import Interpreter
-from mbsplit.table import MISSING, Column, Table
 
 
 def read_table(data: Data, options: ReadOptions) -> Table:

@@ -7,12 +7,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
+from mbsplit.model.table import MISSING, Column
 from mbsplit.reading.binning import bin_codes
 from mbsplit.reading.cells import Cells
 from mbsplit.reading.numbers import parse
 from mbsplit.reading.text import quote, tidy
 from mbsplit.reading.values import Interpreter, is_marker
-from mbsplit.table import MISSING, Column
 
 
 def match_column(cells: Cells, column: Column, interpret: Interpreter) -> NDArray[np.uint8]:

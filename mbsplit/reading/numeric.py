@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
+from mbsplit.model.table import Data
 from mbsplit.reading.cells import Unusable
 from mbsplit.reading.options import FOR_LEARNING, ReadOptions
-from mbsplit.reading.sources import Data, open_table
+from mbsplit.reading.sources import open_table
 from mbsplit.reading.text import quote
 from mbsplit.reading.values import Interpreter
 

@@ -6,21 +6,21 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from mbsplit.errors import MbsplitError
+from mbsplit.model.table import Data
 from mbsplit.reading.cells import Cells, Source, Unusable
 from mbsplit.reading.limits import check_size
 from mbsplit.reading.options import ReadOptions
 from mbsplit.reading.text import quote, suggest, tidy
 
 if TYPE_CHECKING:
-    import pandas as pd
+    pass
 
-Data: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | pa.Table"
 
 _COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

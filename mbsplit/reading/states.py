@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
+from mbsplit.model.table import MISSING, Column
 from mbsplit.reading.binning import bin_codes, bin_names, choose_cuts, default_bins
 from mbsplit.reading.cells import Cells, Unusable
 from mbsplit.reading.limits import MAX_STATES
 from mbsplit.reading.options import ReadOptions
 from mbsplit.reading.text import quote
 from mbsplit.reading.values import CODE, Values, is_marker
-from mbsplit.table import MISSING, Column
 
 FEW_NUMBERS = 16
 """So many different numbers are codes or a scale, and each is a state, unless most occur only once."""

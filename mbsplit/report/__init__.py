@@ -10,11 +10,11 @@ from importlib.resources import files
 
 import jinja2
 
-from mbsplit.description import percent
 from mbsplit.formats.drawing import inline_svg
-from mbsplit.network import Network
+from mbsplit.inference.description import percent
+from mbsplit.model.network import Network
+from mbsplit.model.result import Result
 from mbsplit.report.content import content
-from mbsplit.result import Result
 
 
 def dumps(model: Network | Result) -> bytes:

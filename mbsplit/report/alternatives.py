@@ -4,7 +4,7 @@ from collections.abc import Collection
 from itertools import combinations
 from typing import Any
 
-from mbsplit.result import Arc, Ranking, Result
+from mbsplit.model.result import Arc, Ranking, Result
 
 MAX_CLASSES = 8
 MIN_RIVAL = 0.1

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from mbsplit.description import evidence, profiles
 from mbsplit.formats import network_of
-from mbsplit.network import Network, Variable
+from mbsplit.inference.description import evidence, profiles
+from mbsplit.model.network import Network, Variable
+from mbsplit.model.result import Result
 from mbsplit.report.alternatives import regions, rivals
-from mbsplit.result import Result
 
 MAX_CELLS = 2000
 """How much of each table the page holds."""

@@ -11,7 +11,7 @@ class AnyCopyLocator(caching.UserProvidedCacheLocator):
     """Uses the kernels that any copy of the same source has compiled.
 
     numba keeps a subfolder for each path that a source has had, and Ray unpacks shipped code at a new path in every
-    session. `learners.kernel` has already named the folder above after the source itself.
+    session. `mbsplit_learners.compiled.kernel` has already named the folder above after the source itself.
     """
 
     @classmethod
@@ -24,7 +24,7 @@ class _Announcer(event.Listener):
     announced = False
 
     def on_start(self, event: event.Event) -> None:
-        if not self.announced and str(event.data["dispatcher"].py_func.__module__).startswith("learners."):
+        if not self.announced and str(event.data["dispatcher"].py_func.__module__).startswith("mbsplit_learners."):
             self.announced = True
             logging.getLogger(__name__).warning("compiling for this machine: about a minute, and kept for later runs")
 

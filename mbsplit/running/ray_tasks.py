@@ -12,9 +12,9 @@ from typing import Any
 import ray
 from ray.experimental.internal_kv import _internal_kv_del, _internal_kv_exists, _internal_kv_put
 
-from learners.problem import Problem
 from mbsplit.errors import MbsplitError, one_line
-from mbsplit.running.runner import Done, Job, perform
+from mbsplit.running.runner import Done, Task, perform
+from mbsplit_learners.problem import Problem
 
 _RETRIES = 10
 _POLL_SECONDS = 0.25
@@ -28,22 +28,22 @@ class RayTasks:
         self._shared: tuple[Problem, ray.ObjectRef] | None = None
 
     def run(
-        self, problem: Problem, jobs: Sequence[Job[Any]], stop: Callable[[], bool]
+        self, problem: Problem, tasks: Sequence[Task[Any]], stop: Callable[[], bool]
     ) -> Generator[tuple[int, Done[Any]]]:
-        if not jobs:
+        if not tasks:
             return
         # Ray keeps the order only among tasks that ask for the same resources, so a stage's all do.
-        task = _perform.options(name=type(jobs[0]).__name__, memory=_memory(problem, jobs))
+        remote = _perform.options(name=type(tasks[0]).__name__, memory=_memory(problem, tasks))
         shared, permit = self._share(problem), _Permit()
-        waiting, running, last_call = enumerate(jobs), dict[ray.ObjectRef, int](), math.inf
+        waiting, running, last_call = enumerate(tasks), dict[ray.ObjectRef, int](), math.inf
         permit.grant()
         try:
             while monotonic() < last_call:
                 if last_call == math.inf and stop():
                     permit.withdraw()
                     waiting, last_call = enumerate(()), monotonic() + _GRACE_SECONDS
-                for index, job in islice(waiting, (self.workers or len(jobs)) - len(running)):
-                    running[task.remote(_pack(job), shared, permit)] = index
+                for index, task in islice(waiting, (self.workers or len(tasks)) - len(running)):
+                    running[remote.remote(_pack(task), shared, permit)] = index
                 if not running:
                     return
                 for ready in ray.wait(list(running), timeout=_POLL_SECONDS)[0]:
@@ -82,8 +82,8 @@ def _is_stored(key: str, tick: float) -> bool:
 
 
 @ray.remote(num_cpus=1, max_retries=_RETRIES)
-def _perform(job: bytes, problem: Problem, permit: _Permit) -> bytes:
-    return _pack(perform(pickle.loads(job), problem, permit.is_withdrawn))
+def _perform(task: bytes, problem: Problem, permit: _Permit) -> bytes:
+    return _pack(perform(pickle.loads(task), problem, permit.is_withdrawn))
 
 
 def _pack(value: object) -> bytes:
@@ -100,8 +100,8 @@ def _fetch(ready: ray.ObjectRef) -> Done[Any]:
         raise MbsplitError(f"Ray could not run a task: {one_line(error)}") from error
 
 
-def _memory(problem: Problem, jobs: Sequence[Job[Any]]) -> int:
-    """The bytes that the widest job needs, but no more than a node has, or it would wait for ever."""
-    need = 300 * 2**20 + len(problem.rows.weights) * (200 + 3 * max(job.columns for job in jobs))
+def _memory(problem: Problem, tasks: Sequence[Task[Any]]) -> int:
+    """The bytes that the widest task needs, but no more than a node has, or it would wait for ever."""
+    need = 300 * 2**20 + len(problem.rows.weights) * (200 + 3 * max(task.columns for task in tasks))
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     return int(min(need, max((node.get("memory", 0) for node in nodes if node.get("CPU")), default=need)))

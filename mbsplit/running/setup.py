@@ -5,15 +5,16 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
-from learners.priors import Priors
-from learners.rows import Rows
-from mbsplit.options import Options, RunOptions
+from mbsplit.running.options import RunOptions
 from mbsplit.running.runner import Runner
 from mbsplit.running.stages import Progress, Stages, Store
 from mbsplit.running.threads import Threads
+from mbsplit_learners.data.rows import Rows
+from mbsplit_learners.priors import Priors
 
 
 @contextmanager
@@ -25,7 +26,7 @@ def open_stages(options: RunOptions, progress: Progress | None, store: Store | N
         yield stages
 
 
-def open_store(running: RunOptions, rows: Rows, priors: Priors, options: Options) -> Store | None:
+def open_store(running: RunOptions, rows: Rows, priors: Priors, options: Mapping[str, Any]) -> Store | None:
     if running.checkpoint is None:
         return None
     from mbsplit.running.checkpoint import Checkpoint

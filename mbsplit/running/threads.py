@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from threading import Event
 from typing import Any
 
-from learners.problem import Problem
-from mbsplit.running.runner import Done, Job, perform
+from mbsplit.running.runner import Done, Task, perform
+from mbsplit_learners.problem import Problem
 
 
 class Threads:
@@ -16,17 +16,17 @@ class Threads:
         self.workers = workers or cores or 1
 
     def run(
-        self, problem: Problem, jobs: Sequence[Job[Any]], stop: Callable[[], bool]
+        self, problem: Problem, tasks: Sequence[Task[Any]], stop: Callable[[], bool]
     ) -> Generator[tuple[int, Done[Any]]]:
-        if self.workers == 1 or len(jobs) == 1:
-            yield from ((index, perform(job, problem, stop)) for index, job in enumerate(jobs))
+        if self.workers == 1 or len(tasks) == 1:
+            yield from ((index, perform(task, problem, stop)) for index, task in enumerate(tasks))
             return
         abandoned = Event()
         with ThreadPoolExecutor(self.workers, "mbsplit") as pool:
             try:
                 futures = {
-                    pool.submit(perform, job, problem, lambda: abandoned.is_set() or stop()): index
-                    for index, job in enumerate(jobs)
+                    pool.submit(perform, task, problem, lambda: abandoned.is_set() or stop()): index
+                    for index, task in enumerate(tasks)
                 }
                 yield from ((futures[future], future.result()) for future in as_completed(futures))
             finally:

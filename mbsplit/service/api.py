@@ -12,7 +12,7 @@ from ray.job_submission import JobSubmissionClient
 
 from mbsplit.errors import MbsplitError, one_line
 from mbsplit.running.connection import CONNECT_SECONDS, TOKEN_ADVICE
-from mbsplit.running.places import shown
+from mbsplit.running.locations import shown
 
 _ANSWER_SECONDS = 300
 

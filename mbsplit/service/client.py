@@ -12,10 +12,10 @@ from ray.job_submission import JobDetails
 
 from mbsplit.errors import MbsplitError
 from mbsplit.knowledge import Knowledge, as_knowledge, to_priors
-from mbsplit.options import sort_options
+from mbsplit.learning.options import sort_options
+from mbsplit.model.table import Data
 from mbsplit.reading.encode import read_table
-from mbsplit.reading.sources import Data
-from mbsplit.running.places import is_uri, shown
+from mbsplit.running.locations import is_uri, shown
 from mbsplit.service.api import JobsApi
 from mbsplit.service.environment import runtime_environment, survey
 from mbsplit.service.job import Job

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from mbsplit.errors import MbsplitError
 from mbsplit.formats import archive
-from mbsplit.learning import learn_table
+from mbsplit.learning.api import learn_table
 from mbsplit.running.connection import join
-from mbsplit.running.places import Place
+from mbsplit.running.locations import Location
 from mbsplit.service.journal import tell, tell_progress, tell_result
 from mbsplit.service.request import read_request
 
@@ -22,7 +22,7 @@ class _Notes(logging.Handler):
 
 def serve(folder: Path) -> None:
     request, table = read_request(folder)
-    destination = None if request.result_uri is None else Place(request.result_uri)
+    destination = None if request.result_uri is None else Location(request.result_uri)
     if destination is not None:
         destination.check_writable()
     join("auto")  # The job's runtime environment already ships the code.
@@ -31,7 +31,7 @@ def serve(folder: Path) -> None:
     tell_result(content, inline=destination is None or not _deposit(content, destination))
 
 
-def _deposit(content: bytes, destination: Place) -> bool:
+def _deposit(content: bytes, destination: Location) -> bool:
     """A store that has failed since the job began must not cost the job its result."""
     try:
         destination.write(content)

@@ -10,8 +10,8 @@ from ray.job_submission import JobDetails
 
 from mbsplit.errors import MbsplitError, one_line
 from mbsplit.formats import archive
-from mbsplit.result import Result
-from mbsplit.running.places import Place
+from mbsplit.model.result import Result
+from mbsplit.running.locations import Location
 from mbsplit.running.stages import Progress
 from mbsplit.service import journal
 from mbsplit.service.api import JobsApi
@@ -57,7 +57,7 @@ class Job:
             MbsplitError: it failed or was cancelled, or the cluster cannot be reached.
         """
         details, log = self._wait(time.monotonic() + (math.inf if timeout is None else timeout), progress)
-        if (content := journal.result_in(log, lambda: Place(self._result_uri).read())) is not None:
+        if (content := journal.result_in(log, lambda: Location(self._result_uri).read())) is not None:
             return archive.loads(content)
         status = self.status()
         if status == "cancelled":

@@ -13,12 +13,13 @@ import pyarrow.parquet as pq
 
 from mbsplit.errors import MbsplitError
 from mbsplit.knowledge import Knowledge
-from mbsplit.options import Options, RunOptions
+from mbsplit.learning.options import Options
+from mbsplit.model.table import Column, Table
 from mbsplit.reading.encode import read_table
 from mbsplit.reading.options import ReadOptions
 from mbsplit.running.codec import decode, encode
-from mbsplit.running.places import Place
-from mbsplit.table import Column, Table
+from mbsplit.running.locations import Location
+from mbsplit.running.options import RunOptions
 
 VERSION = 1
 MAX_UPLOAD = 95 * 2**20
@@ -62,7 +63,7 @@ def read_request(folder: Path) -> tuple[Request, Table]:
     if request.data_uri is None:
         return request, _read_table(folder / "table.parquet")
     with TemporaryDirectory() as downloads:
-        return request, read_table(Place(request.data_uri).download(Path(downloads)), request.reading)
+        return request, read_table(Location(request.data_uri).download(Path(downloads)), request.reading)
 
 
 def _write_table(path: Path, table: Table) -> None:

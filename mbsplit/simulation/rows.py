@@ -6,7 +6,7 @@ import pandas as pd
 
 from mbsplit.errors import MbsplitError
 from mbsplit.formats import Model, as_network
-from mbsplit.sampling import sample_codes
+from mbsplit.inference.sampling import sample_codes
 from mbsplit.simulation.structure import hidden
 
 

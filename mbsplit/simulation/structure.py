@@ -9,10 +9,10 @@ import networkx as nx
 import numpy as np
 
 from mbsplit.errors import MbsplitError
-from mbsplit.network import Network, Variable
-from mbsplit.sampling import generator
+from mbsplit.inference.sampling import generator
+from mbsplit.model.network import Network, Variable
+from mbsplit.model.table import MISSING
 from mbsplit.simulation.tables import Floats, draw_marginals, draw_tables
-from mbsplit.table import MISSING
 
 STRENGTHS = {"weak": 0.06, "medium": 0.12, "strong": 0.18}
 """Bits of mutual information an arc, as in Zhang 2021, §6.1.1."""

@@ -12,7 +12,7 @@ import pytest
 from mbsplit.errors import MbsplitError
 from mbsplit.formats import load, xmlbif
 from mbsplit.formats.archive import dumps, loads
-from mbsplit.result import Latent, Result
+from mbsplit.model.result import LatentEvidence, Result
 from tests.models import awkward_network, clinic
 
 
@@ -37,7 +37,7 @@ def test_a_file_of_version_1_opens():
 
 
 def test_a_round_trip_keeps_every_field_and_byte():
-    latents = (Latent("H1", math.inf, declared=True),)
+    latents = (LatentEvidence("H1", math.inf, declared=True),)
     result = replace(clinic(), network=awkward_network(), latents=latents, rows=np.int64(3), finished=False)
     assert_same(loads(dumps(result)), result)
     assert dumps(loads(dumps(result))) == dumps(result)

@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from mbsplit.network import Network, Variable
+from mbsplit.model.network import Network, Variable
 from tests.models import enumerated, from_arcs, small_network
 
 

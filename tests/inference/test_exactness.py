@@ -5,8 +5,8 @@ import pytest
 
 from mbsplit.errors import MbsplitError
 from mbsplit.inference import joint, log_likelihood, posterior, rows
-from mbsplit.network import Network, Variable
-from mbsplit.table import MISSING
+from mbsplit.model.network import Network, Variable
+from mbsplit.model.table import MISSING
 from tests.models import enumerated, from_arcs, small_network, with_tables
 
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learners.priors import Priors
 from mbsplit.errors import MbsplitError
 from mbsplit.knowledge import Knowledge, Latent, read_knowledge, to_priors
+from mbsplit.model.table import Column, Table
 from mbsplit.reading.encode import read_table
 from mbsplit.reading.options import ReadOptions
-from mbsplit.table import Column, Table
+from mbsplit_learners.priors import Priors
 
 
 def table(names="ABCDE", states=2):

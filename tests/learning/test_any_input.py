@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import mbsplit
-from mbsplit import pipeline
+from mbsplit.learning import pipeline
 
 
 def random_table(rng):

@@ -35,6 +35,6 @@ def test_every_arc_among_many_equal_columns_has_its_share():
     assert all(0 < result.belief(*arc)["adjacency"] < 0.01 for arc in result.network.arcs)
 
 
-def test_a_script_that_hides_one_of_our_packages_is_named(tmp_path):
+def test_a_users_script_may_be_named_merge(tmp_path):
     (tmp_path / "merge.py").write_text(f"import mbsplit; mbsplit.learn({str(EXAMPLE)!r})")
-    assert "merge.py hides mbsplit's own package" in run(tmp_path, python=["merge.py"]).stderr
+    assert run(tmp_path, python=["merge.py"]).returncode == 0

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from mbsplit.cli.display import summary
-from mbsplit.description import evidence, percent, profiles
-from mbsplit.result import Latent
+from mbsplit.inference.description import evidence, percent, profiles
+from mbsplit.model.result import LatentEvidence
 from tests.models import clinic, enumerated, from_arcs
 
 
@@ -33,10 +33,10 @@ def test_tells_how_the_table_was_read_and_how_sure_each_arc_is():
 @pytest.mark.parametrize(
     ("latent", "words"),
     [
-        (Latent("H", 1.5), "saves 1.5 nits (weak evidence)"),
-        (Latent("H", 0, declared=True), "declared, not weighed against a network without it"),
-        (Latent("H", 4), "saves 4.0 nits (moderate evidence)"),
-        (Latent("H", -1200, declared=True), "declared, costs 1,200.0 nits (no evidence)"),
+        (LatentEvidence("H", 1.5), "saves 1.5 nits (weak evidence)"),
+        (LatentEvidence("H", 0, declared=True), "declared, not weighed against a network without it"),
+        (LatentEvidence("H", 4), "saves 4.0 nits (moderate evidence)"),
+        (LatentEvidence("H", -1200, declared=True), "declared, costs 1,200.0 nits (no evidence)"),
     ],
 )
 def test_weighs_the_evidence(latent, words):

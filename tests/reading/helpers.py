@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 
+from mbsplit.model.table import MISSING
 from mbsplit.reading.encode import read_table
 from mbsplit.reading.options import ReadOptions
-from mbsplit.table import MISSING
 
 
 def read(data, **options):

@@ -40,7 +40,7 @@ TWINS = {
     "title": "Patients, 2024\n\n" + CLEAN,
     "padded title": "Patients,,,\r\n,,,\r\n" + CLEAN,
     "excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
-    "groups above names": "Place,,Money,\n" + CLEAN,
+    "groups above names": "Location,,Money,\n" + CLEAN,
     "blank rows": f"\n{HEADER}\n\n,,,\n   \n{BODY},,,\n\n",
     "padding": CLEAN.replace(",", " , "),
     "all quoted": FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL),

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from mbsplit.errors import MbsplitError
+from mbsplit.model.table import MISSING, Column
 from mbsplit.reading.encode import encode_like
 from mbsplit.reading.options import ReadOptions
-from mbsplit.table import MISSING, Column
 from tests.reading.helpers import labels, patients, read
 
 AGE = Column("x", ("<=30", "(30,50]", ">50"), (30, 50))

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from mbsplit.model.result import EquivalenceClass, LatentEvidence, Ranking
+from mbsplit.model.table import Column
 from mbsplit.report.content import MAX_CELLS
-from mbsplit.result import EquivalenceClass, Latent, Ranking
-from mbsplit.table import Column
 from tests.models import AWKWARD, awkward_network, clinic, with_tables
 
 FLAGS = [
@@ -75,7 +75,7 @@ def test_users_text_stays_text(opened):
     result = replace(
         clinic(),
         network=network,
-        latents=(Latent(MARKUP, 1.0, tuple(AWKWARD[-4:])),),
+        latents=(LatentEvidence(MARKUP, 1.0, tuple(AWKWARD[-4:])),),
         latent_posteriors=pd.DataFrame(),
         arc_probabilities={(MARKUP, AWKWARD[0]): 0.5},
         rankings=(Ranking((MARKUP,), (EquivalenceClass(1.0, ((AWKWARD[0], MARKUP),)),)),),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import ray
 
-from learners.stopping import Stopped, check_stop
+from mbsplit_learners.stopping import Stopped, check_stop
 
 
 @dataclass

@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mbsplit
-from learners.arrays import Floats
-from mbsplit.options import sort_options
+from mbsplit.learning.options import sort_options
 from mbsplit.reading.encode import read_table
 from mbsplit.running.codec import decode, encode
-from mbsplit.running.places import Place
+from mbsplit.running.locations import Location
 from mbsplit.service import journal, request
+from mbsplit_learners.compiled.arrays import Floats
 
 
 class Pair(NamedTuple):
@@ -56,7 +56,7 @@ def location(request, tmp_path):
 
 
 def test_a_place_keeps_bytes_as_they_are(location):
-    place = Place(location)
+    place = Location(location)
     assert place.names() == set()
     place.write(b"old", "inner/one.gz")
     place.write(b"new", "inner/one.gz")
@@ -68,7 +68,7 @@ def test_a_place_keeps_bytes_as_they_are(location):
 
 def test_a_password_in_a_uri_is_refused_and_not_shown():
     with pytest.raises(mbsplit.MbsplitError, match="no password") as refusal:
-        Place("s3://key:se/cret@bucket/data.csv")
+        Location("s3://key:se/cret@bucket/data.csv")
     assert "cret" not in str(refusal.value)
 
 

@@ -14,7 +14,7 @@ import pytest
 
 import mbsplit
 from mbsplit.running import shipping
-from tests.service.helpers import ROOT, background, free_port, wait_for
+from tests.service.helpers import background, free_port, wait_for
 
 HERE = Path(__file__).parent
 QUICK_TO_MISS_A_NODE = {"health_check_period_ms": 1000, "health_check_failure_threshold": 3}
@@ -78,7 +78,7 @@ def checkout(tmp_path_factory):
     """The client's copy of mbsplit. It has the gate, so the gate works only if the nodes run what was shipped."""
     root = tmp_path_factory.mktemp("checkout")
     for package in shipping.PACKAGES:
-        shutil.copytree(ROOT / package, root / package, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(package, root / package.name, ignore=shutil.ignore_patterns("__pycache__"))
     (root / "gate").mkdir()
     with (root / "mbsplit" / "running" / "runner.py").open("a") as runner:
         runner.write((HERE / "gate.py").read_text())
@@ -88,7 +88,7 @@ def checkout(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def client(cluster, checkout):
-    with patch.object(shipping, "ROOT", checkout):
+    with patch.object(shipping, "PACKAGES", [checkout / package.name for package in shipping.PACKAGES]):
         yield mbsplit.Client(cluster.address)
 
 

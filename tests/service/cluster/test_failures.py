@@ -7,7 +7,7 @@ import pytest
 
 import mbsplit
 from mbsplit.formats import archive
-from mbsplit.running.places import Place
+from mbsplit.running.locations import Location
 from tests.service.helpers import PATIENCE, TWENTY, background, command, family, is_gone, kill, run, wait_for, words
 
 
@@ -33,7 +33,7 @@ def test_a_node_killed(cluster, client, gate, twenty_bytes):
 
 def test_the_driver_killed_and_resumed_from_s3(cluster, client, gate, s3, twenty_bytes):
     gate.hold(after=3)
-    job, checkpoint = client.submit(TWENTY, checkpoint=s3("checkpoint"), workers=1), Place(s3("checkpoint"))
+    job, checkpoint = client.submit(TWENTY, checkpoint=s3("checkpoint"), workers=1), Location(s3("checkpoint"))
     gate.held()
     [driver] = [each for each in family(cluster.head.pid) if words(each)[1:] == ["-m", "mbsplit.service.driver"]]
     driver.kill()

@@ -6,7 +6,7 @@ import pytest
 
 import mbsplit
 from mbsplit.formats import archive
-from mbsplit.running.places import Place
+from mbsplit.running.locations import Location
 from mbsplit.running.shipping import shipped_code
 from tests.service.helpers import PATIENCE, TWENTY, family, listening_hosts, run
 
@@ -56,10 +56,10 @@ def test_four_jobs_at_once_each_get_their_own_result(client):
 
 
 def test_data_and_result_go_by_uri(client, s3, twenty_bytes):
-    Place(s3("twenty.csv")).write(TWENTY.read_bytes())
+    Location(s3("twenty.csv")).write(TWENTY.read_bytes())
     job = client.submit(s3("twenty.csv"), result_uri=s3("model.mbsplit"))
-    assert archive.dumps(job.result(PATIENCE)) == Place(s3("model.mbsplit")).read() == twenty_bytes
-    Place(s3("model.mbsplit")).write(b"another job's")
+    assert archive.dumps(job.result(PATIENCE)) == Location(s3("model.mbsplit")).read() == twenty_bytes
+    Location(s3("model.mbsplit")).write(b"another job's")
     with pytest.raises(mbsplit.MbsplitError, match="overwritten"):
         job.result()
 

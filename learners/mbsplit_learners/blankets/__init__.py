@@ -1,0 +1,1 @@
+"""Markov blankets: screening all pairs, the three finders, and picking partitions."""

@@ -1,0 +1,1 @@
+"""The rows as kernels read them, counting, and tests of dependence."""

@@ -1,0 +1,1 @@
+"""Summing out what is unknown: exact and mean-field posteriors, and missing cells."""

@@ -1,0 +1,1 @@
+"""Local models: the cost of a variable given its parents, one file a kind."""

@@ -1,0 +1,1 @@
+"""How probable each arc and each class of networks is."""

@@ -1,0 +1,1 @@
+"""Totally ordered models, the rules that they obey, and the search over them."""

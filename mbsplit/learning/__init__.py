@@ -1,0 +1,1 @@
+"""`mbsplit.learn`: its options, and the pipeline behind it."""

@@ -1,0 +1,134 @@
+"""Between the user's names and the engine's numbers.
+
+The engine numbers columns in the order of their names and sorts rows by their contents, so the network is the same
+however the table was arranged.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+import pandas as pd
+
+from mbsplit.knowledge import Knowledge, to_priors
+from mbsplit.learning.pipeline import Findings
+from mbsplit.model.network import Network, Variable
+from mbsplit.model.result import EquivalenceClass, LatentEvidence, Ranking, Result, Subnet
+from mbsplit.model.table import Column, Table
+from mbsplit_learners.data.rows import gather_rows
+from mbsplit_learners.model import Model
+from mbsplit_learners.parameters import Parameters
+from mbsplit_learners.priors import Arc, Priors
+
+
+def _noted(column: Column, twins: tuple[str, ...]) -> Column:
+    if len(twins) == 1:
+        return column
+    other = next(name for name in twins if name != column.name)
+    more = f" and {len(twins) - 2} more" if len(twins) > 2 else ""
+    note = f"says the same as {other}{more}, so which of them has the arcs is arbitrary"
+    return replace(column, note="; ".join(filter(None, [column.note, note])))
+
+
+class Numbering:
+    """A table and what is known of it, ready for the engine."""
+
+    def __init__(self, table: Table, knowledge: Knowledge | None) -> None:
+        self.table = table
+        order = sorted(range(len(table.columns)), key=lambda index: table.columns[index].name)
+        self.columns = tuple(table.columns[index] for index in order)
+        self.priors, self.declared = Priors(), tuple[str, ...]()
+        if knowledge is not None:
+            self.priors, self.declared = to_priors(
+                knowledge, Table(self.columns, table.codes, set_aside=table.set_aside)
+            )
+        forced = None if table.interventions is None else table.interventions[order]
+        self._experimental = set() if forced is None else {*np.flatnonzero(forced.any(1)).tolist()}
+        arities = np.array([len(column.states) for column in self.columns])
+        self.rows, self._row_of = gather_rows(arities, table.codes[order], table.weights, forced)
+
+    def names(self, model: Model) -> dict[int, str]:
+        """Discovered latents are H1, H2 and so on, in the order of their children, passing over names in use."""
+        names = dict(enumerate([*(column.name for column in self.columns), *self.declared]))
+        found = [latent for latent in model.latents if latent not in names]
+        if found:
+            taken = {name.casefold() for name in [*names.values(), *self.table.set_aside]}
+            free = (f"H{number}" for number in count(1) if f"h{number}" not in taken)
+            children = model.children()
+            names |= zip(sorted(found, key=lambda latent: sorted(children[latent])), free, strict=False)
+        return names
+
+    def result(self, found: Findings, parameters: Parameters, finished: bool) -> Result:
+        model, names = found.model, self.names(found.model)
+
+        def named(variables: Iterable[int]) -> tuple[str, ...]:
+            return tuple(names[variable] for variable in variables)
+
+        def named_arcs(arcs: Iterable[Arc]) -> tuple[tuple[str, str], ...]:
+            return tuple((names[parent], names[child]) for parent, child in sorted(arcs))
+
+        latents = [variable for variable in names if variable in model.latents]
+        number = {name: variable for variable, name in names.items()}
+        shown = [*(number[column.name] for column in self.table.columns), *latents]
+        network = Network(self._variable(variable, model, parameters, names) for variable in shown)
+        return Result(
+            network=network,
+            message_length=parameters.length,
+            rows=self.table.codes.shape[1],
+            latents=tuple(self._evidence(latent, model, names) for latent in latents),
+            latent_posteriors=self._posteriors({names[each]: each for each in latents}, parameters, network),
+            arc_probabilities={(names[a], names[b]): p for (a, b), p in sorted(found.arc_probabilities.items())},
+            rankings=tuple(
+                Ranking(named(group), tuple(EquivalenceClass(one.probability, named_arcs(one.arcs)) for one in classes))
+                for group, classes in found.rankings
+            ),
+            blankets={names[target]: named(sorted(blanket)) for target, blanket in enumerate(found.blankets)},
+            partitions=tuple(map(named, found.partitions)),
+            subnets=tuple(self._subnet(index, subnet, names) for index, subnet in enumerate(found.subnets, 1)),
+            columns=tuple(_noted(each, named(found.twins[number[each.name]])) for each in self.table.columns),
+            set_aside=self.table.set_aside,
+            settled_arcs=named_arcs(arc for arc in model.arcs() if self._is_settled(*arc)),
+            finished=finished,
+        )
+
+    def _variable(self, variable: int, model: Model, parameters: Parameters, names: dict[int, str]) -> Variable:
+        parents = [names[parent] for parent in model.parents[variable]]
+        axes = sorted(range(len(parents)), key=parents.__getitem__)
+        table = np.ascontiguousarray(parameters.tables[variable].transpose(*axes, -1))
+        if variable in model.latents:
+            states = tuple(f"s{state}" for state in range(1, table.shape[-1] + 1))
+            return Variable(names[variable], states, tuple(sorted(parents)), table, latent=True)
+        column = self.columns[variable]
+        return Variable(column.name, column.states, tuple(sorted(parents)), table, cuts=column.cuts)
+
+    def _evidence(self, variable: int, model: Model, names: dict[int, str]) -> LatentEvidence:
+        latent, trigger = model.latents[variable], None
+        if latent.trigger is not None:
+            w, x, y, z = (names[each] for each in latent.trigger)
+            trigger = w, x, y, z
+        return LatentEvidence(names[variable], float(latent.saving), trigger, names[variable] in self.declared)
+
+    def _posteriors(self, latents: dict[str, int], parameters: Parameters, network: Network) -> pd.DataFrame:
+        labels = [(name, state) for name in latents for state in network[name].states]
+        values, start = np.empty((len(labels), len(self._row_of)), np.float32), 0
+        for latent in latents.values():
+            belief = parameters.beliefs[latent]
+            patterns = belief.pattern_of[self._row_of]
+            for start, q in enumerate(belief.q.T.astype(np.float32), start):  # noqa: B020
+                q.take(patterns, out=values[start], mode="clip")
+            start += 1
+        columns = pd.MultiIndex.from_tuples(labels, names=["latent", "state"])
+        return pd.DataFrame(values.T, columns=columns, copy=False)
+
+    def _subnet(self, index: int, subnet: Model, names: dict[int, str]) -> Subnet:
+        own = {latent: f"H{-latent} of subnet {index}" for latent in subnet.latents}
+        variables = tuple(names[variable] for variable in sorted(subnet.parents) if variable not in own)
+        arcs = tuple(sorted((own.get(a) or names[a], own.get(b) or names[b]) for a, b in subnet.arcs()))
+        return Subnet(variables, tuple(own.values()), arcs, sum(subnet.costs.values()))
+
+    def _is_settled(self, parent: int, child: int) -> bool:
+        priors = self.priors
+        tiered = priors.tiers.get(parent, np.inf) < priors.tiers.get(child, -1)
+        stated = priors.arcs.get((parent, child)) == 1 or priors.arcs.get((child, parent)) == 0
+        return tiered or stated or (parent, child) in priors.precedences or bool({parent, child} & self._experimental)

@@ -1,0 +1,1 @@
+"""The other learners: ancestral graphs, PC and FCI, triggers and blankets."""

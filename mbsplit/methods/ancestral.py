@@ -1,0 +1,108 @@
+"""Maximal ancestral graphs from continuous data."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from mbsplit.errors import MbsplitError
+from mbsplit.model.mixed_graph import MixedGraph
+from mbsplit.model.table import Data
+from mbsplit.reading.numeric import read_numeric
+from mbsplit.reading.options import ReadOptions
+from mbsplit.reading.text import quote
+from mbsplit_learners.ancestral.pag import pag_of
+from mbsplit_learners.ancestral.score import Floats
+from mbsplit_learners.ancestral.search import PENALTIES, learn_mag
+
+# An eigenvalue of the correlation matrix below this is rounding, not noise.
+_SINGULAR = 1e-8
+_MOST_ROWS = 10**9
+
+
+@dataclass(frozen=True)
+class AncestralResult:
+    """What `learn_ancestral` returns."""
+
+    pag: MixedGraph
+    """The marks that the data decide; the others are circles."""
+    mag: MixedGraph
+    """One of the equivalent graphs that the PAG stands for."""
+    rows: int
+
+
+def learn_ancestral(
+    data: Data,
+    *,
+    sample_size: int | None = None,
+    method: str = "anneal",
+    penalty: float | None = None,
+    alpha: float = 0.05,
+    seed: int = 0,
+    **reading: Any,
+) -> AncestralResult:
+    """Learn the causal graph of linear Gaussian data, allowing for hidden common causes.
+
+    With `sample_size`, `data` is a covariance or correlation matrix of that many rows, under its column names.
+    `method` is "anneal", "m3hc" or "gsmag". An edge costs `penalty` × ln(rows): by default 1.5 for "anneal"
+    and 1 for the others. `alpha` is the level of M3HC's tests. Other keywords say how the table is read.
+    """
+    if method not in PENALTIES:
+        raise MbsplitError(f"--method must be one of {', '.join(PENALTIES)}, not {method!r}")
+    penalty = PENALTIES[method] if penalty is None else penalty
+    if not (isinstance(penalty, Real) and 0 < penalty < math.inf):
+        raise MbsplitError(f"--penalty must be a positive number, not {penalty!r}")
+    if not (isinstance(alpha, Real) and 0 < alpha < 1):
+        raise MbsplitError(f"--alpha must be between 0 and 1, not {alpha!r}")
+    if not (isinstance(seed, Integral) and seed >= 0):
+        raise MbsplitError(f"--seed must be a whole number from 0, not {seed!r}")
+    if not (sample_size is None or (isinstance(sample_size, Integral) and 0 < sample_size <= _MOST_ROWS)):
+        raise MbsplitError(f"--sample-size must be a whole number from 1 to {_MOST_ROWS:,}, not {sample_size!r}")
+
+    names, numbers = read_numeric(data, ReadOptions(**reading))
+    rows = sample_size or len(numbers)
+    if rows <= len(names):
+        advice = "; for a covariance matrix, give --sample-size" if numbers.shape == (rows, rows) else ""
+        raise MbsplitError(f"{len(names)} columns need at least {len(names) + 1} rows, and there are {rows}{advice}")
+    correlation = _of_covariance(names, numbers) if sample_size else _of_rows(names, numbers)
+    _check_definite(names, correlation)
+
+    by_name = np.argsort(names)
+    back = np.ix_(by_name.argsort(), by_name.argsort())
+    mag = learn_mag(correlation[np.ix_(by_name, by_name)], rows, method, float(penalty), float(alpha), seed)[back]
+    return AncestralResult(MixedGraph.from_marks(names, pag_of(mag)), MixedGraph.from_marks(names, mag), rows)
+
+
+def _of_rows(names: list[str], numbers: Floats) -> Floats:
+    if constant := _named(names, numbers.min(axis=0) == numbers.max(axis=0)):
+        raise MbsplitError(f"there is only one value in {constant}: leave such columns out with --ignore")
+    return np.corrcoef(numbers / np.abs(numbers).max(axis=0), rowvar=False)  # Scaled, so that no square overflows.
+
+
+def _of_covariance(names: list[str], covariance: Floats) -> Floats:
+    if len(covariance) != len(names):
+        raise MbsplitError(
+            f"with --sample-size the table must be a square covariance matrix, "
+            f"and it has {len(covariance):,} rows and {len(names):,} columns"
+        )
+    if flat := _named(names, covariance.diagonal() <= 0):
+        raise MbsplitError(f"the variance is not positive for {flat}")
+    deviations = np.sqrt(covariance.diagonal())
+    correlation = covariance / deviations / deviations[:, None]
+    if lopsided := _named(names, (np.abs(correlation - correlation.T) > 1e-6).any(axis=0)):
+        raise MbsplitError(f"the covariance matrix is not symmetric in {lopsided}")
+    return (correlation + correlation.T) / 2
+
+
+def _check_definite(names: list[str], correlation: Floats) -> None:
+    values, vectors = np.linalg.eigh(correlation)
+    if involved := _named(names, np.linalg.norm(vectors[:, values < _SINGULAR], axis=1) > math.sqrt(_SINGULAR)):
+        if values[0] < -_SINGULAR:
+            raise MbsplitError(f"no data could have these covariances among {involved}: not positive definite")
+        raise MbsplitError(f"the columns {involved} are linearly dependent: leave out those that the rest determine")
+
+
+def _named(names: list[str], chosen: Any) -> str:
+    return quote([names[column] for column in np.flatnonzero(chosen)], 10)

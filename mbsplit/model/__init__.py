@@ -1,0 +1,1 @@
+"""Networks, results and mixed graphs. This package imports no other package of mbsplit."""

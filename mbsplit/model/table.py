@@ -1,0 +1,47 @@
+"""A table as the learner sees it: every cell the number of a state."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mbsplit_learners.limits import MISSING as MISSING
+
+if TYPE_CHECKING:
+    import os
+
+    import pandas as pd
+    import pyarrow as pa
+
+Data: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | pa.Table"
+"""A table as the user gives it."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """One variable of the table, and how it was read."""
+
+    name: str
+    states: tuple[str, ...]
+    cuts: tuple[float, ...] | None = None
+    """For a binned column, its rising cut points: state i holds cuts[i - 1] < x <= cuts[i]."""
+    missing: int = 0
+    """How many of its cells are missing."""
+    note: str = ""
+    """A choice made in reading it that the user should see."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows and columns are in the user's order; nothing else here depends on that order."""
+
+    columns: tuple[Column, ...]
+    codes: NDArray[np.uint8]
+    """[column, row]"""
+    weights: NDArray[np.float64] | None = None
+    """[row]: how many cases the row stands for, zero or more."""
+    interventions: NDArray[np.bool_] | None = None
+    """[column, row]: whether the cell was set by experiment. Such a cell is never missing."""
+    set_aside: dict[str, str] = field(default_factory=dict)
+    """The columns that are left out, each with the reason."""
