@@ -1,4 +1,4 @@
-"""A table as the learner sees it: every cell the number of a state."""
+"""A table as the learner sees it: every cell the number of a state, and for numeric columns their values too."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
@@ -30,6 +30,10 @@ class Column:
     """How many of its cells are missing."""
     note: str = ""
     """A choice made in reading it that the user should see."""
+    ordered: bool = False
+    """Whether its states rise in order, as those of ratings, counts and bins do."""
+    numeric: bool = False
+    """Whether it is learned as a number. Its bins then serve where only a table will do."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,3 +49,5 @@ class Table:
     """[column, row]: whether the cell was set by experiment. Such a cell is never missing."""
     set_aside: dict[str, str] = field(default_factory=dict)
     """The columns that are left out, each with the reason."""
+    numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    """By name, the values of each `numeric` column: finite, or NaN where the cell is missing."""

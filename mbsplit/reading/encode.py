@@ -27,6 +27,7 @@ def read_table(data: Data, options: ReadOptions) -> Table:
         names = [name for name in source.names if name not in (options.weights, options.interventions)]
         codes = np.empty((len(names), source.rows), np.uint8)
         columns: list[Column] = []
+        numbers = {}
         for name in names:
             try:
                 if name in options.ignore:
@@ -35,6 +36,8 @@ def read_table(data: Data, options: ReadOptions) -> Table:
                 values = interpret(cells._replace(declared=False) if name in options.cuts else cells)
                 column, codes[len(columns)] = encode_column(cells, values, weights, options)
                 columns.append(column)
+                if column.numeric:
+                    numbers[name] = np.where(codes[len(columns) - 1] == MISSING, np.nan, values.numbers[cells.indices])
             except Unusable as reason:
                 set_aside[name] = str(reason)
         if len(columns) < 2:
@@ -47,7 +50,7 @@ def read_table(data: Data, options: ReadOptions) -> Table:
             variables = [column.name for column in columns]
             lists = source[options.interventions]
             interventions = read_interventions(lists, interpret, source.names, variables, codes, weights)
-        return Table(tuple(columns), codes, weights, interventions, set_aside)
+        return Table(tuple(columns), codes, weights, interventions, set_aside, numbers)
 
 
 def encode_like(data: Data, columns: Sequence[Column], options: ReadOptions) -> NDArray[np.uint8]:

@@ -63,7 +63,8 @@ def _as_it_seems(cells: Cells, values: Values, mass: NDArray[np.float64], cases:
         if _is_serial(cells.name, numbers, counts):
             raise Unusable("an identifier: serial numbers")
         cuts = choose_cuts(numbers, counts, bins or default_bins(cases))
-        return _as_bins(cells.name, values, mass, cuts)
+        column, lookup = _as_bins(cells.name, values, mass, cuts)
+        return replace(column, numeric=bins is None and bool(np.isfinite(numbers).all())), lookup
     if many and len(strays) <= _HANDFUL and not all(map(CODE.fullmatch, strays)):
         raise MbsplitError(
             f"column {cells.name!r} holds numbers, but also {quote(strays)}: mend that, or pass it to --missing, "
@@ -74,6 +75,7 @@ def _as_it_seems(cells: Cells, values: Values, mass: NDArray[np.float64], cases:
     # Among a few numbers "None" is likelier to be an answer than the lack of one.
     answers = {at: word for at, word in values.words.items() if word.lower() == "none"}
     column, lookup = _as_states(cells, values._replace(words=answers).labels(), mass, cases, forced=True)
+    column = replace(column, ordered=not answers)
     markers = [word for at, word in values.words.items() if at not in answers]
     return replace(column, note=_join([column.note, _read_as_missing(markers)])) if markers else column, lookup
 
@@ -94,7 +96,7 @@ def _as_bins(name: str, values: Values, mass: NDArray[np.float64], cuts: tuple[f
         raise Unusable("no values")
     if len(used) == 1:
         raise Unusable(f"constant: every value is {bin_names(cuts)[used[0]]}")
-    return Column(name, bin_names(cuts), cuts, note=_read_as_missing(values.words.values())), lookup
+    return Column(name, bin_names(cuts), cuts, note=_read_as_missing(values.words.values()), ordered=True), lookup
 
 
 def _as_states(

@@ -13,7 +13,7 @@ EXAMPLE = ROOT / "examples" / "twenty.csv"
 
 def run(folder, *arguments, python=("-m", "mbsplit"), **more):
     command = [sys.executable, *python, *map(str, arguments)]
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"}
+    environment = os.environ | {"PYTHONUTF8": "1"}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8", **more)
 
 
