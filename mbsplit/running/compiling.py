@@ -1,23 +1,9 @@
-"""The wait for kernels to compile: saying that it has begun, and sparing a node a second one."""
+"""Saying that the wait for kernels to compile has begun."""
 
 import logging
 from contextlib import AbstractContextManager
-from pathlib import Path
 
-from numba.core import caching, config, event
-
-
-class AnyCopyLocator(caching.UserProvidedCacheLocator):
-    """Uses the kernels that any copy of the same source has compiled.
-
-    numba keeps a subfolder for each path that a source has had, and Ray unpacks shipped code at a new path in every
-    session. `mbsplit_learners.compiled.kernel` has already named the folder above after the source itself.
-    """
-
-    @classmethod
-    def get_suitable_cache_subpath(cls, py_file: str) -> str:
-        copies = Path(config.CACHE_DIR).glob("*/")
-        return max(copies, key=lambda copy: len(list(copy.iterdir())), default=Path("shipped")).name
+from numba.core import event
 
 
 class _Announcer(event.Listener):

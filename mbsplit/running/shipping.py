@@ -9,8 +9,4 @@ PACKAGES = [Path(import_module(name).__path__[0]) for name in ("mbsplit", "mbspl
 
 def shipped_code() -> dict[str, Any]:
     """A Ray runtime environment. Ray names each package by its content, and uploads it only once."""
-    return {
-        "py_modules": [str(package) for package in PACKAGES],
-        "excludes": ["__pycache__"],
-        "env_vars": {"NUMBA_CACHE_LOCATOR_CLASSES": "mbsplit.running.compiling.AnyCopyLocator"},
-    }
+    return {"py_modules": [str(package) for package in PACKAGES], "excludes": ["__pycache__"]}

@@ -3,7 +3,6 @@ import shutil
 import subprocess
 import sys
 
-from mbsplit.running.shipping import shipped_code
 from tests.service.helpers import PATIENCE, ROOT
 
 COMPILING = """
@@ -19,7 +18,7 @@ with announcing_compilation():
 def test_a_node_compiles_once_wherever_the_code_is_unpacked(tmp_path):
     def times_said(session):
         shutil.copytree(ROOT / "learners", tmp_path / session, copy_function=shutil.copy)
-        environment = os.environ | shipped_code()["env_vars"] | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
         arguments = [sys.executable, "-c", COMPILING]
         done = subprocess.run(arguments, cwd=tmp_path / session, env=environment, capture_output=True, timeout=PATIENCE)
         assert done.returncode == 0, done.stderr
