@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 Data: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | pa.Table"
 """A table as the user gives it."""
 
+DATE = "date"
+"""The unit of dates, with or without a time of day: days since the start of 1970."""
+TIME = "time"
+"""The unit of times of day and of durations: hours."""
+
 
 @dataclass(frozen=True)
 class Column:
@@ -34,6 +39,17 @@ class Column:
     """Whether its states rise in order, as those of ratings, counts and bins do."""
     numeric: bool = False
     """Whether it is learned as a number. Its bins then serve where only a table will do."""
+    unit: str = ""
+    """What its numbers measure: DATE, TIME, or the sign or word that was written beside them, such as "%"."""
+    date_order: str | None = None
+    """How dates such as 03/04/2024 were read: "dmy", "mdy" or "ymd". None if it held no such date."""
+    missing_codes: tuple[str, ...] = ()
+    """The values that mean missing in this column, beyond those that always do."""
+    one_hot: tuple[str, ...] = ()
+    """For a variable that came as one column of 0 and 1 for each state, those columns' names in the states' order.
+
+    A state that has no column, and holds where all are 0, has "".
+    """
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +60,7 @@ class Table:
     codes: NDArray[np.uint8]
     """[column, row]"""
     weights: NDArray[np.float64] | None = None
-    """[row]: how many cases the row stands for, zero or more."""
+    """[row]: how many cases the row counts for, zero or more. Sampling weights are already scaled to their worth."""
     interventions: NDArray[np.bool_] | None = None
     """[column, row]: whether the cell was set by experiment. Such a cell is never missing."""
     set_aside: dict[str, str] = field(default_factory=dict)

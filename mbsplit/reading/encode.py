@@ -53,18 +53,28 @@ def read_table(data: Data, options: ReadOptions) -> Table:
         return Table(tuple(columns), codes, weights, interventions, set_aside, numbers)
 
 
-def encode_like(data: Data, columns: Sequence[Column], options: ReadOptions) -> NDArray[np.uint8]:
-    """[column, row]: new rows in a model's states and bins. An absent or ignored column is all MISSING."""
+def read_like(data: Data, columns: Sequence[Column], options: ReadOptions) -> Table:
+    """New rows, read as the rows that gave `columns` were. An absent or ignored column is missing throughout."""
     with open_table(data, options) as source:
         names = [tidy(column.name) for column in columns]
         if not any(name in source.names for name in names):
             raise MbsplitError(f"none of the columns ({quote(source.names)}) is in the model ({quote(names)})")
         interpret = Interpreter(options)
         codes = np.full((len(columns), source.rows), MISSING, np.uint8)
+        numbers = {column.name: np.full(source.rows, np.nan) for column in columns if column.numeric}
         for number, (name, column) in enumerate(zip(names, columns, strict=True)):
             if name in source.names and name not in options.ignore:
                 try:
-                    codes[number] = match_column(source[name], column, interpret)
+                    cells = source[name]
+                    codes[number] = match_column(cells, column, interpret)
+                    if column.numeric:
+                        values = interpret(cells._replace(declared=False)).as_numbers()
+                        numbers[column.name] = values.numbers[cells.indices]
                 except Unusable as reason:
                     raise MbsplitError(f"column {name!r} does not hold the model's states ({reason})") from None
-        return codes
+        return Table(tuple(columns), codes, numbers=numbers)
+
+
+def encode_like(data: Data, columns: Sequence[Column], options: ReadOptions) -> NDArray[np.uint8]:
+    """The codes of `read_like` alone."""
+    return read_like(data, columns, options).codes
