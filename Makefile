@@ -15,10 +15,11 @@ lint: .venv/development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs the judge: see docs/performance.md. TIERS=medium takes minutes, not forty.
-TIERS ?= small medium large
+# mbsplit beside its peers. `make bench TIERS=medium SEEDS=1` is the short form.
+TIERS ?= small medium large forms forms-large gaussian
+SEEDS ?= 1 2 3
 bench: .venv/development $(if $(shell command -v micromamba),.venv/r)
-	PATH="$(CURDIR)/.venv/r/bin:$$PATH" $(BIN)/python -m benchmarks.speed $(TIERS)
+	PATH="$(CURDIR)/.venv/r/bin:$$PATH" $(BIN)/python -m benchmarks.speed $(TIERS) --seeds $(SEEDS)
 
 .venv/r: | $(BIN)/pip
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge r-bnlearn

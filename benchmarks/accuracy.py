@@ -1,70 +1,67 @@
-"""The judge's figures, apart for cases with and without hidden variables, and the reliability of arc probabilities.
+"""Hidden causes found and invented, wrong edges, and how far the probabilities of arcs can be trusted.
 
-python -m benchmarks.accuracy small medium --seeds 11 12 13
+python -m benchmarks.accuracy small medium forms --seeds 1
 """
 
 import argparse
-from collections.abc import Iterator
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
-import mbsplit
-from benchmarks import judged
+from benchmarks import cases, measures, timing
 
-BANDS = [0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1.001]
-TOTALS = dict.fromkeys(["hidden", "found", "false"], "sum") | dict.fromkeys(["edits", "kl", "nits", "seconds"], "mean")
-
-
-def adjacencies(case: judged.Case, result: mbsplit.Result) -> Iterator[tuple[float, bool]]:
-    """Each pair's probability of being joined, and whether it is. A latent stands for the true one most like it."""
-    truth, learned = case.truth.dag().to_undirected(), result.graph.to_undirected()
-
-    def likeness(latent: str, hidden: str) -> float:
-        ours, theirs = ({*graph[name]} & case.train.keys() for graph, name in [(learned, latent), (truth, hidden)])
-        return len(ours & theirs) / len(ours | theirs)
-
-    names = {name: name for name in case.train}
-    pairs = [
-        (likeness(latent.name, hidden), latent.name, hidden) for latent in result.latents for hidden in case.hidden
-    ]
-    for score, latent, hidden in sorted(pairs, reverse=True):
-        if score > 0 and latent not in names and hidden not in names.values():
-            names[latent] = hidden
-    for first, second in nx.Graph(list(result.arc_probabilities)).edges:
-        yield result.belief(first, second)["adjacency"], truth.has_edge(names.get(first), names.get(second))
+BANDS = {"link": [0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, np.inf], "direction": [0.5, 0.6, 0.7, 0.8, 0.9, 0.99, np.inf]}
+TOTALS = dict.fromkeys(["hidden", "found", "invented"], "sum")
+MEANS = dict.fromkeys(["edits", "missing", "extra", "kl", "nits", "seconds"], "mean")
+LINE = (
+    "{case:<20} {seed:>4} {hidden:>6} {found:>5} {invented:>8} {edits:>5} {missing:>7} {extra:>5} {kl:>7} {seconds:>7}"
+)
 
 
-def blanked(rows: pd.DataFrame, share: float, seed: int) -> pd.DataFrame:
-    return rows.mask(np.random.default_rng(seed).random(rows.shape) < share) if share else rows
+def calibration(claims: pd.DataFrame, kind: str) -> pd.DataFrame:
+    """For each band of stated probability: how many claims, their mean probability, and the share that is true."""
+    own = claims[claims.kind == kind]
+    bands = own.groupby(pd.cut(own.stated, BANDS[kind], right=False).rename(f"{kind}s"), observed=False)
+    return bands.agg(claims=("true", "size"), stated=("stated", "mean"), true=("true", "mean"))
+
+
+def report(which: list[str], arguments: argparse.Namespace) -> None:
+    options = {name: getattr(arguments, name) for name in ("merge", "effort", "latents")}
+    runs, claims = [], []
+    print(f"\n{' '.join(which)}\n" + LINE.format_map({name: name for name in ("case", "seed", *TOTALS, *MEANS)}))
+    for name, seed, case in cases.draw_all(which, arguments.seeds, arguments.rows):
+        result, seconds = timing.timed_learning(cases.blanked(case, arguments.missing, seed).rows, **options)
+        verdict = measures.verdict(case, result.graph)
+        kl = measures.divergence(case, result) if arguments.kl else np.nan
+        runs.append(verdict.figures() | {"kl": kl, "nits": result.message_length, "seconds": seconds})
+        claims += measures.claims(case, result, verdict.true_names)
+        shown = {"case": name, "seed": seed, "kl": "" if np.isnan(kl) else f"{kl:.4f}", "seconds": f"{seconds:.2f}"}
+        print(LINE.format_map(runs[-1] | shown), flush=True)
+
+    table = pd.DataFrame(runs)
+    kinds = table.groupby(np.where(table.hidden, "with hidden variables", "without"))
+    print("\nTotals of latents, and means of the rest")
+    print(kinds.agg(TOTALS | MEANS).assign(runs=kinds.size()).round(4).to_string(na_rep=""))
+    plain = table[table.hidden == 0]
+    print(f"{plain.invented.gt(0).sum()} of the {len(plain)} runs without hidden variables gave a latent")
+    print(f"{table.seconds.sum():.1f} processor seconds in all")
+    stated = pd.DataFrame(claims, columns=["kind", "stated", "true"]).astype({"stated": float, "true": float})
+    for kind in BANDS:
+        print("\n" + calibration(stated, kind).round(3).to_string(na_rep=""))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("which", nargs="+", help="tiers or cases")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
-    parser.add_argument("--rows", type=int, default=5000)
+    cases.add_arguments(parser)
     parser.add_argument("--missing", type=float, default=0, help="the share of cells to blank at random")
     parser.add_argument("--merge", default="release")
     parser.add_argument("--effort", type=float, default=1)
+    parser.add_argument("--no-latents", dest="latents", action="store_false")
+    parser.add_argument("--no-kl", dest="kl", action="store_false", help="save the time that the divergence takes")
     arguments = parser.parse_args()
-    judged.warm_up()
-    runs, pairs = [], []
-    for name, seed, case in judged.cases(arguments.which, arguments.seeds, rows=arguments.rows):
-        rows = blanked(judged.frame(case), arguments.missing, seed)
-        result, seconds = judged.timed(rows, merge=arguments.merge, effort=arguments.effort)
-        runs.append({"case": name, "seconds": seconds, "nits": result.message_length} | judged.judged(case, result))
-        pairs += adjacencies(case, result)
-    table = pd.DataFrame(runs)
-    kinds = table.assign(case=np.where(table.hidden, "WITH HIDDEN", "WITHOUT"))
-    print(pd.concat([table, kinds]).groupby("case", sort=False).agg(TOTALS).round(4).to_string())
-    print("\nruns without hidden variables that gave a latent:", table[table.hidden == 0]["false"].gt(0).sum())
-
-    stated = pd.DataFrame(pairs, columns=["probability", "true"])
-    bands = stated.groupby(pd.cut(stated.probability, BANDS, right=False), observed=False)
-    print(bands.mean().assign(pairs=bands.size()).round(3).to_string())
-    print(f"true, of those given 0.9 or more: {stated.true[stated.probability >= 0.9].mean():.3f}")
+    timing.warm_up()
+    for which in cases.groups(arguments.which):
+        report(which, arguments)
 
 
 if __name__ == "__main__":

@@ -1,27 +1,28 @@
 """The three MBMML methods against the true Markov blankets: the table of docs/blankets.md.
 
-python -m benchmarks.blankets alarm.bif.gz child.bif.gz ...
+python -m benchmarks.blankets
 """
 
 import argparse
-import time
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
 import mbsplit
-from mbsplit.formats import as_network
+from benchmarks import public
+from benchmarks.timing import timed
 
 METHODS = "cpt", "nb", "mbp"
+NETWORKS = [
+    *("cancer", "earthquake", "survey", "asia", "sachs", "child", "insurance", "alarm"),
+    *("hailfinder", "hepar2", "win95pts", "andes", "pigs"),
+]
 
 
 def measure(moral: nx.Graph, rows: pd.DataFrame, method: str) -> tuple[float, float, float]:
     """Precision and recall over all (target, member) pairs, and processor seconds."""
-    start = time.process_time()
-    blankets = mbsplit.find_blankets(rows, method, workers=1)
-    seconds = time.process_time() - start
+    blankets, seconds = timed(mbsplit.find_blankets, rows, method, workers=1)
     found = [moral.has_edge(target, member) for target, members in blankets.items() for member in members]
     return sum(found) / max(len(found), 1), sum(found) / (2 * moral.number_of_edges()), seconds
 
@@ -32,7 +33,7 @@ def cells(figures: np.ndarray) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("networks", nargs="+", type=Path)
+    parser.add_argument("networks", nargs="*", default=NETWORKS, help="names in the Bayesian Network Repository")
     parser.add_argument("--rows", type=int, default=5000)
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
@@ -41,7 +42,7 @@ def main() -> None:
 
     headings = [f"{method.upper()} precision | recall | s" for method in METHODS]
     print(f"| Network | Variables | {' | '.join(headings)} |\n{'|---' * (2 + 3 * len(METHODS))}|")
-    networks = {path.name.split(".")[0]: as_network(path) for path in arguments.networks}
+    networks = {name: public.discrete_network(name) for name in arguments.networks}
     means = []
     for name, network in sorted(networks.items(), key=lambda item: len(item[1].variables)):
         moral = nx.moral_graph(network.graph)

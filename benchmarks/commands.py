@@ -1,5 +1,6 @@
 """Wall-clock seconds of the command line: start-up, and the first run with an empty kernel cache."""
 
+import argparse
 import os
 import statistics
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 EXAMPLE = Path(__file__).parents[1] / "examples" / "twenty.csv"
 
 
-def seconds(*words: object, repeats: int = 7) -> float:
+def seconds(*words: object, repeats: int = 5) -> float:
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -21,11 +22,16 @@ def seconds(*words: object, repeats: int = 7) -> float:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--short", action="store_true", help="keep the kernel cache, and so leave out the first run")
+    short = parser.parse_args().short
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["NUMBA_CACHE_DIR"] = folder
         tiny, out = Path(folder, "tiny.csv"), Path(folder, "model.xmlbif")
         tiny.write_text("\n".join(",".join(line.split(",")[:5]) for line in EXAMPLE.read_text().splitlines()[:201]))
-        print(f"first run, on the example | {seconds('-m', 'mbsplit', 'learn', EXAMPLE, '--out', out, repeats=1):.1f}")
+        if not short:
+            os.environ["NUMBA_CACHE_DIR"] = folder
+            first = seconds("-m", "mbsplit", "learn", EXAMPLE, "--out", out, repeats=1)
+            print(f"first run, on the example | {first:.1f}")
         print(f"later runs, on the example | {seconds('-m', 'mbsplit', 'learn', EXAMPLE, '--out', out):.2f}")
         print(f"mbsplit --help | {seconds('-m', 'mbsplit', '--help'):.2f}")
         ours, imports = seconds("-m", "mbsplit", "learn", tiny, "--out", out), seconds("-c", "import numba, pandas")

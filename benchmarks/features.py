@@ -1,19 +1,21 @@
 """Each feature through Python and through the command line, on tables of several shapes: processor seconds.
 
-python -m benchmarks.features [FILE ...]
+python -m benchmarks.features [--short] [FILE ...]
 """
 
+import argparse
 import resource
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 import mbsplit
+from benchmarks.timing import timed
 
 SHAPES = {
     "small: 1,000 by 10": (1000, 10, 2, 0),
@@ -25,19 +27,19 @@ SHAPES = {
 """Rows, columns, states and the share of cells missing."""
 
 
-def tables(folder: Path) -> Iterator[tuple[str, Path]]:
+def tables(folder: Path, short: bool) -> Iterator[tuple[str, Path]]:
     for name, (rows, columns, states, missing) in SHAPES.items():
+        if short and rows * columns >= 1_000_000:
+            continue
         network = mbsplit.random_network(columns, states=states, max_parents=2, seed=5)
         table = mbsplit.simulate(network, rows, hide=columns // 20, seed=5)
         table.mask(np.random.default_rng(5).random(table.shape) < missing).to_csv(folder / "rows.csv", index=False)
         yield name, folder / "rows.csv"
-    yield from ((Path(path).name, Path(path)) for path in sys.argv[1:])
 
 
 def both(call: Callable[[], object], *words: object) -> str:
-    start = time.process_time()
-    call()
-    in_python, before = time.process_time() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    _, in_python = timed(call)
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     subprocess.run([sys.executable, "-m", "mbsplit", *map(str, words)], check=True, capture_output=True)
     return f"{in_python:.2f} / {sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before:.1f}"
 
@@ -59,10 +61,14 @@ def measure(data: Path, folder: Path) -> Iterator[str]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, help="more tables to time")
+    parser.add_argument("--short", action="store_true", help="leave out the shapes of a million cells or more")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         list(measure(Path(__file__).parents[1] / "examples" / "twenty.csv", Path(folder)))  # loads the code
         print("Python / command | learn | blankets | report | BIF | query | predict | simulate | compare")
-        for name, data in tables(Path(folder)):
+        for name, data in chain(tables(Path(folder), arguments.short), ((path.name, path) for path in arguments.files)):
             print(name, *measure(data, Path(folder)), sep=" | ", flush=True)
 
 

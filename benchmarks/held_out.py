@@ -5,32 +5,30 @@ Hill climbing takes no missing cells, so it learns from the complete rows, and o
 
 import argparse
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyagrum as gum
 
 import mbsplit
-from mbsplit.model.table import MISSING
+from benchmarks import public
+from mbsplit.model.table import MISSING, Data
 from mbsplit.reading.encode import read_table
 from mbsplit.reading.options import ReadOptions
 
-FILES = [
-    *("adult.txt", "credit-approval.txt", "student-performance.txt", "letter.symbolic.arff"),
-    *("sachs.2005.continuous.txt", "sachs.2005.discrete.txt"),
-]
 SCORES = ["BIC", "AIC", "BDeu", "K2"]
 PSEUDO_COUNTS = [1.0, 0.1]
 
 
-def coded(path: Path) -> pd.DataFrame:
-    """The file as mbsplit reads it by default, with the states named s0, s1 and so on."""
-    table = read_table(path, ReadOptions())
+def coded(data: Data) -> pd.DataFrame:
+    """The table in mbsplit's default states and bins, with the states named s0, s1 and so on."""
+    table = read_table(data, ReadOptions())
     return pd.DataFrame(
         {
             column.name: pd.Categorical.from_codes(
-                np.where(codes == MISSING, -1, codes.astype(int)), [f"s{i}" for i in range(len(column.states))]
+                np.where(codes == MISSING, -1, codes.astype(int)),
+                [f"s{i}" for i in range(len(column.states))],
+                ordered=column.ordered,
             )
             for column, codes in zip(table.columns, table.codes, strict=True)
         }
@@ -61,9 +59,9 @@ def log_probabilities(table: gum.Tensor, rows: pd.DataFrame) -> np.ndarray:
     return np.log(table.toarray()[tuple(rows[name].cat.codes for name in reversed(table.names))])
 
 
-def compare(path: Path, seed: int) -> list[str]:
+def compare(name: str, seed: int) -> list[str]:
     """A line of the table. The lead is over the rival that does best on the held-out rows themselves."""
-    frame = coded(path)
+    frame = coded(public.table(name))
     train = frame.sample(frac=0.8, random_state=seed)
     test = frame.drop(train.index).dropna()
     result = mbsplit.learn(train)
@@ -73,7 +71,7 @@ def compare(path: Path, seed: int) -> list[str]:
     best = max(rivals, key=lambda settings: rivals[settings].mean())
     lead = ours - rivals[best]
     return [
-        *(path.name, f"{len(test):,}", str(len(result.latents))),
+        *(name, f"{len(test):,}", str(len(result.latents))),
         *(f"{scores.mean():.3f}" for scores in (ours, observed, rivals["BIC", 1.0])),
         "{:.3f} ({}, {:g})".format(rivals[best].mean(), *best),
         f"{lead.mean():+.3f} ± {lead.std(ddof=1) / np.sqrt(len(lead)):.3f}",
@@ -82,13 +80,13 @@ def compare(path: Path, seed: int) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", default=FILES, help="by default the six of docs/real-data.md")
-    parser.add_argument("--folder", type=Path, default=Path("../shared/data"), help="where the files are")
+    help = f"files, or any of {', '.join(public.TABLES)}; by default all of those"
+    parser.add_argument("tables", nargs="*", default=list(public.TABLES), help=help)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="one for each split")
     arguments = parser.parse_args()
-    print("File | Rows scored | Latents | mbsplit | Without latents | Hill climbing | Best hill climbing | Lead")
-    for name, seed in product(arguments.files, arguments.seeds):
-        print(*compare(arguments.folder / name, seed), sep=" | ", flush=True)
+    print("Table | Rows scored | Latents | mbsplit | Without latents | Hill climbing | Best hill climbing | Lead")
+    for name, seed in product(arguments.tables, arguments.seeds):
+        print(*compare(name, seed), sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from benchmarks import judged
+from benchmarks import cases
 from mbsplit.learning.numbering import Numbering
 from mbsplit.learning.options import Options
 from mbsplit.learning.pipeline import Pipeline
@@ -28,7 +28,7 @@ def median_seconds(work: Callable[[], object], number: int = 1) -> float:
 
 
 def sampler() -> None:
-    numbering = Numbering(read_table(judged.frame(judged.case("alarm", 11)), ReadOptions()), None)
+    numbering = Numbering(read_table(cases.draw("alarm", 1).rows, ReadOptions()), None)
     with open_stages(RunOptions(workers=1), None) as stages:
         pipeline = Pipeline(numbering.rows, numbering.priors, Options(latents=False, posterior=False), stages)
         found, _ = pipeline.run()
