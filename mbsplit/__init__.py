@@ -18,6 +18,7 @@ _HOMES = {
     "Result": "mbsplit.model.result",
     "Variable": "mbsplit.model.network",
     "compare": "mbsplit.comparison",
+    "effect": "mbsplit.effects.api",
     "find_blankets": "mbsplit.methods.blankets",
     "find_triggers": "mbsplit.methods.triggers",
     "learn": "mbsplit.learning.api",

@@ -1,17 +1,17 @@
 """How close a learned network is to the true one, by the measures of Zhang 2021, §3.5."""
 
-import os
+from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path
 
 import networkx as nx
 
 from mbsplit.comparison import edits
 from mbsplit.comparison.divergence import Divergences, divergences
 from mbsplit.comparison.edits import Arc, Differences
+from mbsplit.comparison.graphs import equivalence_class, opened
 from mbsplit.errors import MbsplitError
-from mbsplit.formats import Model, as_network
-from mbsplit.model.mixed_graph import MixedGraph
+from mbsplit.formats import Model, network_of
+from mbsplit.model.mixed_graph import Mark, MixedGraph
 from mbsplit.model.network import Network
 
 
@@ -32,7 +32,7 @@ class Comparison:
     mark_distance: int
     """Table 4.4, over the observed variables, with ↔ for a hidden common cause."""
     divergences: Divergences | None
-    """None for a graph without tables, or if a variable has none of its true states."""
+    """None if either is a graph without tables, or if a variable has none of its true states."""
     unseen_states: dict[str, tuple[str, ...]]
     """True states that the learned network lacks. The divergences take them never to occur."""
 
@@ -54,39 +54,31 @@ class Comparison:
         return "\n".join(f"{label:<19}{text}" for label, text in lines.items() if text)
 
 
-def compare(true: Model, learned: Model | MixedGraph, *, rows: int = 10_000, seed: int = 0) -> Comparison:
-    """Compare two networks, results or files; `learned` may also be a mixed graph, or Tetrad's `.txt` of one.
+def compare(true: Model | MixedGraph, learned: Model | MixedGraph, *, rows: int = 10_000, seed: int = 0) -> Comparison:
+    """Compare two networks, results, mixed graphs or files of them. A `.txt` file is a graph in Tetrad's format.
 
-    A variable is observed if both have it and `learned` does not mark it latent. Divergences are exact
-    for a small network, and otherwise estimated on `rows` rows drawn from the truth.
+    A variable is observed if both have it and `learned` does not mark it latent. Divergences need two networks. They
+    are exact for a small one, and otherwise estimated on `rows` rows drawn from the truth.
     """
     if rows < 2:
         raise MbsplitError(f"estimating a divergence takes two rows or more, not {rows}")
-    if isinstance(learned, str | os.PathLike) and Path(learned).suffix.lower() == ".txt":
-        learned = MixedGraph.load(learned)
-    truth = as_network(true)
-    model = learned if isinstance(learned, MixedGraph) else as_network(learned)
+    truth, model = (each if isinstance(each, MixedGraph) else network_of(each) for each in map(opened, (true, learned)))
     shown = [name for name in model.variables if isinstance(model, MixedGraph) or not model[name].latent]
     if not (observed := dict.fromkeys(name for name in shown if name in truth.variables).keys()):
         raise MbsplitError("the two networks have no observed variable in common")
 
-    wanted = truth.graph
-    if isinstance(model, MixedGraph):
-        found = found_class = edits.with_latents(model)
-        marks = model.marks()
-    else:
-        found, found_class = model.graph, _equivalence_class(model)
-        marks = edits.projected_marks(found, observed)
+    wanted, wanted_class, wanted_marks = _views(truth, observed)
+    found, found_class, marks = _views(model, observed)
     matches = edits.match_latents(wanted, found, observed)
     extra = [name for name in found if name not in observed and name not in matches]
     taken = {*wanted, *found}
     names = matches | {name: edits.unused_name(name, taken) for name in extra if name in wanted}
     arcs = edits.differences(wanted, nx.relabel_nodes(found, names))
-    classes = edits.differences(_equivalence_class(truth), nx.relabel_nodes(found_class, names))
+    classes = edits.differences(wanted_class, nx.relabel_nodes(found_class, names))
     wrong = arcs.missing + arcs.extra + arcs.reversed
 
     unseen, distances = {}, None
-    if isinstance(model, Network):
+    if isinstance(truth, Network) and isinstance(model, Network):
         lacking = {name: tuple(s for s in truth[name].states if s not in model[name].states) for name in observed}
         unseen = {name: states for name, states in lacking.items() if states}
         if all(states != truth[name].states for name, states in unseen.items()):
@@ -99,16 +91,22 @@ def compare(true: Model, learned: Model | MixedGraph, *, rows: int = 10_000, see
         edits=len(wrong),
         latent_edits=sum(a not in observed or b not in observed for a, b in wrong),
         class_edits=len(classes.missing + classes.extra + classes.reversed + classes.undirected),
-        mark_distance=edits.mark_distance(edits.projected_marks(wanted, observed), marks),
+        mark_distance=edits.mark_distance(wanted_marks, marks),
         divergences=distances,
         unseen_states=unseen,
     )
 
 
-def _equivalence_class(network: Network) -> nx.DiGraph:
-    graph = network.graph.copy()
-    graph.add_edges_from((child, parent) for parent, child in set(network.arcs) - network.determined_arcs)
-    return graph
+def _views(model: Network | MixedGraph, observed: Collection[str]) -> tuple[nx.DiGraph, nx.DiGraph, dict[Arc, Mark]]:
+    """The model's graph with its latents, its equivalence class, and its edge marks among the observed variables."""
+    if isinstance(model, Network):
+        graph = model.graph
+        return graph, equivalence_class(graph, model.settled_arcs), edits.projected_marks(graph, observed)
+    graph = edits.with_latents(model)
+    if nx.is_directed_acyclic_graph(graph):
+        whole = all(name in observed for name in model.variables)
+        return graph, equivalence_class(graph), model.marks() if whole else edits.projected_marks(graph, observed)
+    return graph, graph, {ends: mark for ends, mark in model.marks().items() if all(end in observed for end in ends)}
 
 
 def _listed(arcs: tuple[Arc, ...]) -> str:

@@ -1,0 +1,100 @@
+"""`mbsplit.effect`: a table and a question in, an estimate with its interval out."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from mbsplit.comparison.graphs import opened
+from mbsplit.effects.answering import Study
+from mbsplit.effects.answers import Effect
+from mbsplit.effects.cases import experiment_rows
+from mbsplit.effects.plans import experiment_plan, make_plans
+from mbsplit.effects.question import pose
+from mbsplit.effects.readings import Order, readings
+from mbsplit.effects.wording import listed
+from mbsplit.errors import MbsplitError
+from mbsplit.formats import Model, network_of
+from mbsplit.knowledge import Knowledge, as_knowledge, to_priors
+from mbsplit.learning.options import sort_options
+from mbsplit.model.mixed_graph import MixedGraph
+from mbsplit.model.network import Network
+from mbsplit.model.result import Result
+from mbsplit.model.table import Data
+from mbsplit.reading.encode import read_table
+from mbsplit.reading.text import suggest, tidy_all
+from mbsplit.running.stages import Progress
+
+
+def effect(
+    data: Data,
+    *,
+    treatment: str,
+    outcome: str,
+    model: Model | MixedGraph | None = None,
+    values: Sequence[object] | None = None,
+    state: object = None,
+    given: Mapping[str, object] | None = None,
+    knowledge: Knowledge | str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Effect:
+    """Estimate how much setting the treatment changes the outcome, with a 95% interval.
+
+    Args:
+        data: a path, a pandas DataFrame or an Arrow table.
+        treatment: the column that would be set.
+        outcome: the column that may change.
+        model: a result, a network, a graph or a file of one. If None, a network is learned from `data`.
+        values: the treatment's two values, as (from, to). By default its first and last state, or its quartiles.
+        state: the state of the outcome whose probability is wanted. By default the last, or for a number its mean.
+        given: a subgroup, as a value or a range (low, high) for each of some columns. None leaves an end open.
+        knowledge: as for `learn`. Whatever it puts before the treatment is adjusted for.
+        progress: as for `learn`.
+        **options: any other option of `learn`. With a model, only `seed` and those that read the table matter.
+
+    Raises:
+        MbsplitError: the data, the model, the knowledge or the question is at fault.
+    """
+    learning, running, reading = sort_options(options)
+    known = as_knowledge(knowledge)
+    model = None if model is None else opened(model)
+    # Adjusting for a number by its bin would leave some confounding, so only the question's own cuts are kept.
+    asked = tidy_all([treatment, outcome, *(given or ())])
+    unbinned = replace(reading, bins=None, cuts={name: cuts for name, cuts in reading.cuts.items() if name in asked})
+    table = read_table(data, unbinned)
+    question = pose(table, treatment, outcome, values, state, given)
+    if known is not None:
+        to_priors(known, table)  # refuses names that the table lacks, and contradictions
+    order, columns = Order(known or Knowledge()), {column.name for column in table.columns}
+
+    if (rows := experiment_rows(table, question)) is not None:
+        study = Study(table, question, learning.seed, {}, rows)
+        return study.effect([experiment_plan(order, question, columns)], (), progress)
+
+    if model is None:
+        from mbsplit.learning.api import learn_table
+
+        model = learn_table(
+            table if unbinned == reading else read_table(data, reading), known, learning, running, progress
+        )
+    network = None if isinstance(model, MixedGraph) else network_of(model)
+    names = model.variables if isinstance(model, MixedGraph) else tuple(network_of(model).variables)
+    latents = {name: each for name, each in network.variables.items() if each.latent} if network else {}
+    for name in question.treatment.name, question.outcome.name:
+        if name not in names or name in latents:
+            raise MbsplitError(f"the model has no observed variable {name!r}{suggest(name, set(names) - {name})}")
+    found = readings(model, order, question.treatment.name, question.outcome.name)
+    plans = make_plans(found, order, question, columns - latents.keys())
+    dimensions = {
+        name: 1 if getattr(each, "trait", False) else max(len(each.states) - 1, 1) for name, each in latents.items()
+    }
+    absent = [name for name in names if name not in columns and name not in latents]
+    return Study(table, question, learning.seed, dimensions).effect(plans, list(_notes(model, absent)), progress)
+
+
+def _notes(model: Network | Result | MixedGraph, absent: Sequence[str]) -> Iterator[str]:
+    if absent:
+        yield f"The table lacks the model's {listed(absent)}, which is taken to be hidden."
+    if not isinstance(model, MixedGraph) and not model.finished:
+        yield "The search for the network was cut short."

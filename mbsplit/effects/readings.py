@@ -1,0 +1,147 @@
+"""The ways to read a model causally, as far as they matter to one treatment, each with its probability.
+
+A reading is one of the probable equivalence classes, with a direction for each open edge at the treatment. The effect
+is the same throughout such a reading (Maathuis, Kalisch and Bühlmann, 2009; Perković, 2020).
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice, product
+from math import prod
+
+import networkx as nx
+
+from mbsplit.comparison.edits import Arc, with_latents
+from mbsplit.comparison.graphs import equivalence_class, fixed_arcs, member
+from mbsplit.errors import MbsplitError
+from mbsplit.knowledge import Knowledge
+from mbsplit.model.mixed_graph import MixedGraph
+from mbsplit.model.network import Network
+from mbsplit.model.result import Result
+
+_MOST_CLASSES = 30
+_MOST_DIRECTIONS = 512
+_NEGLIGIBLE = 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    probability: float
+    graph: nx.DiGraph
+    """An edge of open direction is an arc each way. None of the treatment's is open."""
+    dag: nx.DiGraph
+    """One way to direct the rest."""
+
+
+class Order:
+    """What prior knowledge says of which variable comes first."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.required = {*knowledge.required, *((a, b) for a, b, chance in knowledge.probabilities if chance == 1)}
+        self.required |= {(latent.name, child) for latent in knowledge.latents for child in latent.children}
+        self.required |= {(parent, latent.name) for latent in knowledge.latents for parent in latent.parents}
+        self.forbidden = {*knowledge.forbidden, *((a, b) for a, b, chance in knowledge.probabilities if chance == 0)}
+        self._graph = nx.DiGraph([*self.required, *knowledge.precedences])
+        for boundary, tier in enumerate(knowledge.tiers):  # a number stands between each tier and the next
+            self._graph.add_edge(boundary, boundary + 1)
+            self._graph.add_edges_from(arc for name in tier for arc in [(boundary, name), (name, boundary + 1)])
+
+    def before(self, name: str) -> set[str]:
+        return (
+            {each for each in nx.ancestors(self._graph, name) if isinstance(each, str)}
+            if name in self._graph
+            else set()
+        )
+
+    def after(self, name: str) -> set[str]:
+        return (
+            {each for each in nx.descendants(self._graph, name) if isinstance(each, str)}
+            if name in self._graph
+            else set()
+        )
+
+    def rules_out(self, parent: str, child: str) -> bool:
+        ordered = parent in self._graph and child in self._graph and nx.has_path(self._graph, child, parent)
+        return ordered or (parent, child) in self.forbidden
+
+
+def readings(model: Network | Result | MixedGraph, order: Order, treatment: str, outcome: str) -> list[Reading]:
+    """The most probable first. Among equals, the one that the model draws comes first."""
+    beliefs = model.arc_probabilities if isinstance(model, Result) else {}
+    found: list[Reading] = []
+    for probability, graph, drawn in _classes(model, (treatment, outcome)):
+        opposed = [(a, b) for a, b in graph.edges if graph.has_edge(b, a) and order.rules_out(a, b)]
+        graph.remove_edges_from(opposed)
+        ways = list(_directions(graph, treatment, drawn, beliefs))
+        total = sum(weight for weight, _ in ways)
+        for weight, dag in ways:
+            if (share := probability * weight / total) >= _NEGLIGIBLE or not found:
+                settled = [*fixed_arcs(graph), *dag.in_edges(treatment), *dag.out_edges(treatment)]
+                found.append(Reading(share, equivalence_class(dag, settled), dag))
+    earlier, later = order.before(treatment), order.after(treatment)
+    found = [
+        each
+        for each in found
+        if not nx.descendants(each.dag, treatment) & earlier and not later.intersection(each.dag.pred[treatment])
+    ]
+    if not found:
+        raise MbsplitError(f"the model's arcs contradict the knowledge of what comes before and after {treatment!r}")
+    total = sum(each.probability for each in found)
+    found.sort(key=lambda each: -round(each.probability, 9))
+    return [Reading(each.probability / total, each.graph, each.dag) for each in found]
+
+
+def _classes(
+    model: Network | Result | MixedGraph, asked: Collection[str]
+) -> Iterator[tuple[float, nx.DiGraph, Collection[Arc]]]:
+    """Each probable class, with its probability and the arcs of the member that shows it."""
+    if isinstance(model, MixedGraph):
+        if any("circle" in (edge.at_first, edge.at_second) for edge in model.edges):
+            raise MbsplitError("an effect needs a graph whose edges are -->, <-> or ---, with no circles")
+        graph = with_latents(model)
+        if member(graph) is None:
+            raise MbsplitError("the graph has a cycle, or --- edges that cannot all be given a direction")
+        yield 1.0, graph, ()
+        return
+    network = model.network if isinstance(model, Result) else model
+    for probability, dag in _ranked(model, asked) if isinstance(model, Result) else [(1.0, network.graph)]:
+        yield probability, equivalence_class(dag, network.settled_arcs), dag.edges
+
+
+def _ranked(result: Result, asked: Collection[str]) -> list[tuple[float, nx.DiGraph]]:
+    """The network, with the arcs into the regions of the asked variables as each ranked class has them."""
+    regions = [each for each in result.rankings if each.classes and any(name in asked for name in each.variables)]
+    ranked = {name for region in regions for name in region.variables}
+    rest = [arc for arc in result.network.arcs if arc[1] not in ranked]
+    choices = [(prod(each.probability for each in one), one) for one in product(*(each.classes for each in regions))]
+    found = []
+    for probability, classes in sorted(choices, key=lambda choice: -choice[0])[:_MOST_CLASSES]:
+        dag = nx.empty_graph(result.network.variables, nx.DiGraph)
+        dag.add_edges_from([*rest, *(arc for each in classes for arc in each.arcs)])
+        if probability > 0 and nx.is_directed_acyclic_graph(dag):
+            found.append((probability, dag))
+    total = sum(probability for probability, _ in found)
+    return [(probability / total, dag) for probability, dag in found] or [(1.0, result.network.graph)]
+
+
+def _directions(
+    graph: nx.DiGraph, treatment: str, drawn: Collection[Arc], beliefs: dict[Arc, float]
+) -> Iterator[tuple[float, nx.DiGraph]]:
+    """A member for each way to direct the treatment's open edges, weighted by the beliefs in those directions."""
+    undecided = sorted(set(graph.pred[treatment]) & set(graph.succ[treatment]))
+    # Two new parents that were not joined would be a collider that the class lacks.
+    joined = nx.Graph()
+    joined.add_nodes_from(undecided)
+    joined.add_edges_from((a, b) for a, b in product(undecided, undecided) if graph.has_edge(a, b))
+    choices: list[list[str]] = [[], *islice(nx.enumerate_all_cliques(joined), _MOST_DIRECTIONS)]
+    if len(choices) > _MOST_DIRECTIONS:
+        raise MbsplitError(
+            f"{len(undecided)} arcs at {treatment!r} are of open direction: say in tiers what comes before it"
+        )
+    as_drawn = {name for name in undecided if (name, treatment) in drawn}
+    for parents in sorted(choices, key=lambda parents: len(as_drawn.symmetric_difference(parents))):
+        arcs = [(name, treatment) if name in parents else (treatment, name) for name in undecided]
+        directed = graph.copy()
+        directed.remove_edges_from((b, a) for a, b in arcs)
+        if (dag := member(directed)) is not None:
+            yield prod(beliefs.get(arc, 0) + 1e-6 for arc in arcs), dag
