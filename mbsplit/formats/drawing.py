@@ -1,7 +1,12 @@
 """A network as a picture: latents set apart, arcs as heavy as they are probable, open directions dashed."""
 
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from unicodedata import east_asian_width
+
 from mbsplit.formats import network_of
 from mbsplit.formats.graphviz import quote, render
+from mbsplit.formats.labels import labels
 from mbsplit.formats.placement import scattered
 from mbsplit.formats.spelling import distinct, printable
 from mbsplit.model.network import Network
@@ -9,40 +14,74 @@ from mbsplit.model.result import Result
 
 LAYERED_LIMIT = 400
 """Past this many variables and arcs together, a layered drawing is slow and far too wide."""
-_LABEL_LIMIT = 32
-_PNG_LIMIT = 'size="40,40"; dpi=110;'  # Inches: a larger drawing is scaled down.
+_PNG = 'size="22,22"; dpi=220;'  # Inches: a larger drawing is scaled down.
+_PNG_POINTS = 22 * 72
 
 _LAYERED = "ranksep=0.45, nodesep=0.25, nslimit=10, mclimit=2"
 _SCATTERED = "layout=nop, outputorder=edgesfirst"
-_NODE = 'shape=box, style="rounded,filled", fillcolor="#eef3f8", color="#7d93ab", fontcolor="#16212e", height=0.36'
-_LATENT = ', shape=ellipse, style="filled,dashed", fillcolor="#fdebd3", color="#c2660a", penwidth=1.6'
+_FONT = 'fontname="Helvetica,Arial,sans-serif", fontcolor="#16212e"'
+_PLAIN, _RAISES, _LOWERS = "#566677", "#1c5fb0", "#c42b3a"
 
 
-def source(model: Network | Result, settings: str = "") -> str:
-    """DOT text. The i-th variable has the SVG id `node{i}`, and an arc `arc{i}-{j}`."""
+class Key(NamedTuple):
+    """One entry of a legend. With a `fill` it is a kind of node, and without one a kind of arc."""
+
+    meaning: str
+    colour: str
+    fill: str = ""
+    dashed: bool = False
+    width: float = 2
+
+
+_OBSERVED = Key("observed", "#7d93ab", "#eef3f8")
+_LATENT = Key("latent: not in the table", "#c2660a", "#fdebd3", dashed=True)
+
+
+def legend(model: Network | Result) -> list[Key]:
+    """What the marks mean, of those that this model's drawing has."""
+    arcs = [arc for _, _, arc in model.graph.edges(data=True)]
+    colours = set(map(_colour, arcs))
+    keys = {
+        _OBSERVED: True,
+        _LATENT: any(variable.latent for variable in network_of(model).variables.values()),
+        Key("cause to effect", _PLAIN): _PLAIN in colours,
+        Key("raises", _RAISES): _RAISES in colours,
+        Key("lowers", _LOWERS): _LOWERS in colours,
+        Key("direction open: either way fits", _PLAIN, dashed=True): not all(arc["determined"] for arc in arcs),
+        Key("thinner is less probable", _PLAIN, width=1): any("adjacency" in arc for arc in arcs),
+    }
+    return [key for key, used in keys.items() if used]
+
+
+def source(model: Network | Result, settings: str = "", explained: bool = False) -> str:
+    """DOT text, with a legend if `explained`. The i-th variable has the SVG id `node{i}`, and an arc `arc{i}-{j}`."""
     network = network_of(model)
     names = list(network.variables)
     nodes = dict(zip(names, map(quote, distinct(names, _node_name)), strict=True))
     ids = {name: i for i, name in enumerate(names)}
-    labels = {name: _shortened(name) for name in names}
+    shown = labels(names)
     layered = len(names) + len(network.arcs) <= LAYERED_LIMIT
-    places = {} if layered else scattered(network, cell=(max(90, 40 + 8 * max(map(len, labels.values()))), 54))
+    places = {} if layered else scattered(network, {name: _room(shown[name], network[name].latent) for name in names})
     lines = [
         "digraph network {",
-        f"  graph [{_LAYERED if layered else _SCATTERED}, pad=0.2]; {settings}".rstrip(),
-        f'  node [{_NODE}, fontname="Helvetica,Arial,sans-serif", fontsize=12];',
+        f"  graph [{_LAYERED if layered else _SCATTERED}, pad=0.2, {_FONT}]; {settings}".rstrip(),
+        f'  node [shape=box, style="rounded,filled", {_paint(_OBSERVED)}, height=0.36, {_FONT}, fontsize=12];',
         "  edge [arrowsize=0.7];",
-        *([] if network.finished else ['  label="Unfinished: the best network found before the stop";']),
     ]
+    warning = "" if network.finished else "Unfinished: the best network found before the stop"
+    if explained:
+        scale = max([1, *(x / _PNG_POINTS for x, _ in places.values())])
+        lines.append(f"  fontsize={10 * scale:.0f}; label=<{_legend_table(legend(model), warning, scale)}>;")
+    elif warning:
+        lines.append(f'  label="{warning}";')
     for name, variable in network.variables.items():
         place = "" if layered else ', pos="{:.0f},{:.0f}"'.format(*places[name])
-        look = _LATENT if variable.latent else ""
-        lines.append(f"  {nodes[name]} [id=node{ids[name]}, label={quote(labels[name])}{place}{look}];")
+        look = f', shape=ellipse, style="filled,dashed", {_paint(_LATENT)}, penwidth=1.6' if variable.latent else ""
+        lines.append(f"  {nodes[name]} [id=node{ids[name]}, label={quote(*shown[name])}{place}{look}];")
     for parent, child, arc in model.graph.edges(data=True):
-        width = 0.5 + 1.7 * arc["adjacency"] if "adjacency" in arc else 1.3
-        colour = "#c2660a" if network[parent].latent else "#44566b"
+        width = 0.5 + 1.4 * arc["adjacency"] if "adjacency" in arc else 1.3
         style = "" if arc["determined"] else ", style=dashed, arrowhead=empty"
-        attributes = f'id="arc{ids[parent]}-{ids[child]}", penwidth={width:.2f}, color="{colour}"{style}'
+        attributes = f'id="arc{ids[parent]}-{ids[child]}", penwidth={width:.2f}, color="{_colour(arc)}"{style}'
         lines.append(f"  {nodes[parent]} -> {nodes[child]} [{attributes}];")
     return "\n".join([*lines, "}\n"])
 
@@ -52,17 +91,25 @@ def dot(model: Network | Result) -> bytes:
 
 
 def svg(model: Network | Result) -> bytes:
-    return render(source(model), "svg")
+    return render(source(model, explained=True), "svg")
 
 
-def inline_svg(model: Network | Result) -> str:
+def inline_svg(model: Network | Result, explained: bool = True) -> str:
     """The svg element alone, for a page or a notebook."""
-    text = svg(model).decode()
+    text = render(source(model, explained=explained), "svg").decode()
     return text[text.index("<svg") :]
 
 
 def png(model: Network | Result) -> bytes:
-    return render(source(model, _PNG_LIMIT), "png")
+    return render(source(model, _PNG, explained=True), "png")
+
+
+def _colour(arc: Mapping[str, Any]) -> str:
+    return {1: _RAISES, -1: _LOWERS}.get(arc.get("sign", 0), _PLAIN)
+
+
+def _paint(key: Key) -> str:
+    return f'fillcolor="{key.fill}", color="{key.colour}"'
 
 
 def _node_name(name: str) -> str:
@@ -70,5 +117,24 @@ def _node_name(name: str) -> str:
     return printable(f" {name}" if name.startswith("%") else name)
 
 
-def _shortened(name: str) -> str:
-    return name if len(name) <= _LABEL_LIMIT else f"{name[: _LABEL_LIMIT - 11]}…{name[-10:]}"
+def _room(lines: list[str], latent: bool) -> tuple[float, float]:
+    """The width and height, in points, that a node needs with a margin around it."""
+    letters = max(sum(1 + (east_asian_width(letter) in "WF") for letter in line) for line in lines)
+    stretch = 2**0.5 if latent else 1  # An ellipse around a box.
+    return max(8 * letters * stretch + 40, 84), max(15 * len(lines) * stretch + 30, 52)
+
+
+def _legend_table(keys: list[Key], warning: str, scale: float) -> str:
+    """The legend in Graphviz's markup for labels, three entries to a row. A line is the lower border of a cell."""
+    width, height = round(24 * scale), round(12 * scale)
+
+    def entry(key: Key) -> str:
+        styles = ",".join(["rounded"] * bool(key.fill) + ["dashed" if key.dashed else "solid"])
+        look = f'bgcolor="{key.fill}" border="1"' if key.fill else f'sides="B" border="{round(key.width * scale)}"'
+        size = f'fixedsize="true" width="{width}" height="{height if key.fill else height * 2 // 3}"'
+        swatch = f'<table {look} {size} style="{styles}" color="{key.colour}" cellborder="0" cellspacing="0">'
+        return f'<td valign="top">{swatch}<tr><td></td></tr></table></td><td align="left">{key.meaning}   </td>'
+
+    rows = [f'<td height="{height}"></td>', *("".join(map(entry, keys[i : i + 3])) for i in range(0, len(keys), 3))]
+    rows += [f'<td colspan="6">{warning}</td>'] * bool(warning)
+    return f'<table border="0" cellspacing="0">{"".join(f"<tr>{row}</tr>" for row in rows)}</table>'

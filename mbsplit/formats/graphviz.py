@@ -2,7 +2,6 @@
 
 import os
 import threading
-from ast import literal_eval
 from pathlib import Path
 
 from mbsplit.errors import MbsplitError
@@ -13,9 +12,9 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 _ONE_AT_A_TIME = threading.Lock()  # Graphviz keeps its state in globals.
 
 
-def quote(text: str) -> str:
+def quote(*lines: str) -> str:
     """Users' text as a DOT string that Graphviz shows as it is, obeying neither `\\N` nor `&lt;`."""
-    return f'"{printable(text).translate(_ESCAPES)}"'
+    return '"' + "\\n".join(printable(line).translate(_ESCAPES) for line in lines) + '"'
 
 
 def render(dot: str, kind: str) -> bytes:
@@ -27,16 +26,6 @@ def render(dot: str, kind: str) -> bytes:
         if (layout := graph.graph_attr.get("layout") or "dot") == "nop":
             graph.has_layout = True
         return graph.draw(format=kind, prog=None if graph.has_layout else layout)
-
-
-def positions(dot: str) -> dict[str, tuple[float, float]]:
-    """Where a spring layout puts each node, in points."""
-    import pygraphviz
-
-    with _ONE_AT_A_TIME:
-        graph = pygraphviz.AGraph(string=dot)
-        graph.layout("neato")
-        return {str(node): literal_eval(node.attr["pos"]) for node in graph}
 
 
 def save(dot: str, path: str | os.PathLike[str]) -> None:

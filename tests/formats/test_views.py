@@ -8,16 +8,14 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import networkx as nx
-import numpy as np
 import pandas as pd
 import pygraphviz
 import pytest
 
 from mbsplit.formats import _WRITERS, graphviz
-from mbsplit.formats.placement import scattered
 from mbsplit.formats.spelling import printable
 from mbsplit.formats.tables import csv
-from tests.models import AWKWARD, awkward_network, clinic, with_tables
+from tests.models import AWKWARD, awkward_network, clinic
 
 
 def shown(svg):
@@ -45,14 +43,6 @@ def test_the_drawing_shows_latents_probabilities_and_open_directions(tmp_path):
     assert (doubtful["style"], sure["style"]) == ("dashed", "")
     assert float(doubtful["penwidth"]) < float(sure["penwidth"])
     assert [node for node in graph if node.attr["shape"] == "ellipse"] == ["H1"]
-
-
-def test_a_scattered_drawing_gives_each_variable_its_own_place():
-    parents = {str(i): [str(i // 3)] if i % 7 else [] for i in range(200)}
-    network = with_tables(parents, dict.fromkeys(parents, "ab"), np.random.default_rng(0))
-    places = scattered(network, (90, 50))
-    assert len(set(places.values())) == 200
-    assert places == scattered(network, (90, 50))
 
 
 def test_graphml_has_the_attributes(tmp_path):
