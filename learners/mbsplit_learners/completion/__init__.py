@@ -1,0 +1,1 @@
+"""Summing out and drawing whatever each row leaves unknown, for any mix of local models."""
