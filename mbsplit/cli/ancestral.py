@@ -7,7 +7,7 @@ import typer
 
 from mbsplit.cli.graphs import GraphFiles, graph_writer
 from mbsplit.cli.options import with_options
-from mbsplit.reading.options import FOR_LEARNING, ReadOptions
+from mbsplit.reading.options import FOR_TABLES, ReadOptions
 
 commands = typer.Typer()
 
@@ -16,7 +16,7 @@ commands = typer.Typer()
 @with_options
 def ancestral(
     data: Annotated[Path, typer.Argument(help="A table of numbers, or a covariance matrix under its column names.")],
-    reading: Annotated[ReadOptions, FOR_LEARNING],
+    reading: Annotated[ReadOptions, FOR_TABLES],
     out: GraphFiles = None,
     mag: Annotated[bool, typer.Option("--mag", help="Give one maximal ancestral graph, not its PAG.")] = False,
     sample_size: Annotated[int | None, typer.Option(help="DATA is the covariance matrix of this many rows.")] = None,

@@ -1,6 +1,8 @@
 """Command-line options from the fields of an options dataclass, so that each is declared once."""
 
+import csv
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import MISSING, Field, fields, is_dataclass
 from functools import wraps
@@ -11,6 +13,7 @@ import typer
 from mbsplit.errors import MbsplitError
 
 _PANELS = {"Options": "Learning", "RunOptions": "Running", "ReadOptions": "Reading the table"}
+_NAMED_LIST = re.compile(r"(.*[^<>])=(.*)")  # The name ends at the last "=" that is no part of "<=" or ">=".
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -64,7 +67,9 @@ def _value(field: Field[Any], given: Any) -> Any:
         return given
     if field.default is not MISSING:
         return tuple(given or ())
-    pairs = [text.rpartition("=") for text in given or ()]
-    if not all(name for name, _, _ in pairs):
-        raise MbsplitError(f"--{field.name} takes {field.metadata['metavar']}")
-    return {name: values.split(",") for name, _, values in pairs}
+    lists = {}
+    for text in given or ():
+        if not (found := _NAMED_LIST.fullmatch(text)):
+            raise MbsplitError(f"--{field.name} takes {field.metadata['metavar']}")
+        lists[found[1]] = next(csv.reader([found[2]]))  # A state that holds a comma goes in double quotes.
+    return lists

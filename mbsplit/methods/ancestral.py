@@ -46,6 +46,7 @@ def learn_ancestral(
     """Learn the causal graph of linear Gaussian data, allowing for hidden common causes.
 
     With `sample_size`, `data` is a covariance or correlation matrix of that many rows, under its column names.
+    Tetrad's covariance files give their own size.
     `method` is "anneal", "m3hc" or "gsmag". An edge costs `penalty` × ln(rows): by default 1.5 for "anneal"
     and 1 for the others. `alpha` is the level of M3HC's tests. Other keywords say how the table is read.
     """
@@ -61,7 +62,8 @@ def learn_ancestral(
     if not (sample_size is None or (isinstance(sample_size, Integral) and 0 < sample_size <= _MOST_ROWS)):
         raise MbsplitError(f"--sample-size must be a whole number from 1 to {_MOST_ROWS:,}, not {sample_size!r}")
 
-    names, numbers = read_numeric(data, ReadOptions(**reading))
+    names, numbers, size_in_file = read_numeric(data, ReadOptions(**reading))
+    sample_size = sample_size or size_in_file
     rows = sample_size or len(numbers)
     if rows <= len(names):
         advice = "; for a covariance matrix, give --sample-size" if numbers.shape == (rows, rows) else ""

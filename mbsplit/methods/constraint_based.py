@@ -13,7 +13,7 @@ from mbsplit.errors import MbsplitError
 from mbsplit.model.mixed_graph import MixedGraph
 from mbsplit.model.table import Data
 from mbsplit.reading.encode import read_table
-from mbsplit.reading.options import ReadOptions
+from mbsplit.reading.options import DESIGN, ReadOptions
 from mbsplit_learners.ancestral.marks import ARROW, CIRCLE, NONE, TAIL, Marks
 from mbsplit_learners.triggers.patterns import questions
 from mbsplit_learners.triggers.search import MOST_VARIABLES, trigger_showing
@@ -31,11 +31,13 @@ def learn_constraint_based(data: Data, method: str = "pc", *, alpha: float = 0.0
     if not (isinstance(alpha, Real) and 0 < alpha < 1):
         raise MbsplitError(f"--alpha must be between 0 and 1, not {alpha!r}")
     if not find_spec("causallearn"):
-        raise MbsplitError(f"{method} needs causal-learn: pip install 'mbsplit[baselines]'")
+        raise MbsplitError(f"{method} needs causal-learn: pip install causal-learn")
     options = ReadOptions(**reading)
-    if options.weights or options.interventions:
+    if DESIGN.intersection(options.keywords()):
         raise MbsplitError(f"{method} takes neither weights nor interventions")
     table = read_table(data, options)
+    if table.weights is not None:
+        raise MbsplitError(f"{method} takes no counts, and column {table.weighted_by!r} holds them")
     if incomplete := [column.name for column in table.columns if column.missing]:
         raise MbsplitError(f"{method} needs complete rows, and column {incomplete[0]!r} has missing cells")
     return MixedGraph.from_marks([column.name for column in table.columns], _METHODS[method](table.codes.T, alpha))

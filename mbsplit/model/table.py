@@ -67,3 +67,7 @@ class Table:
     """The columns that are left out, each with the reason."""
     numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
     """By name, the values of each `numeric` column: finite, or NaN where the cell is missing."""
+    source: str = ""
+    """The name of the file, without its folder, or "" for a table that was in memory."""
+    weighted_by: str = ""
+    """The column that `weights` came from."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbsplit.model.table import MISSING
-from mbsplit.reading.numbers import spell
+from mbsplit.reading.values import spell_in
 
 _QUANTILES_A_BIN = 12
 
@@ -56,9 +56,11 @@ def _roundest(low: float, high: float) -> float:
     return next(number for number in rounded if number < high)
 
 
-def bin_names(cuts: Sequence[float]) -> tuple[str, ...]:
+def bin_names(cuts: Sequence[float], unit: str = "") -> tuple[str, ...]:
     """Such as "<=30", "(30,50]" and ">50"."""
-    points = [spell(cut) for cut in cuts]
+    points = [spell_in(unit, cut) for cut in cuts]
+    if len(set(points)) < len(points):  # moments within a millisecond of each other
+        return bin_names(cuts)
     return (f"<={points[0]}", *(f"({low},{high}]" for low, high in pairwise(points)), f">{points[-1]}")
 
 

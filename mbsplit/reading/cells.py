@@ -7,6 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from mbsplit.model.table import DATE, TIME
+from mbsplit.reading.dates import MICROSECONDS_A_DAY, MICROSECONDS_AN_HOUR
+
 _EXACT_INTEGERS = 10**15
 _VERY_MANY = 50_000
 
@@ -25,6 +28,12 @@ class Cells(NamedTuple):
     """[row]: a position in `values`."""
     declared: bool = False
     """Whether `values` are states that the source declares, in their order."""
+    ordered: bool = False
+    """Whether the source says that its declared states rise in that order."""
+    unit: str = ""
+    """DATE or TIME, where the source's own dates or times have become numbers."""
+    quoted: bool = False
+    """Whether the file tells the text "NA" from a missing cell by its quotation marks, as R does."""
 
 
 class Source(NamedTuple):
@@ -34,11 +43,18 @@ class Source(NamedTuple):
     rows: int
     load: Callable[[int, str], Cells]
     """Takes a column's position and the name to give it."""
+    counts: str | None = None
+    """The column that, by the file's format, says how many cases each row stands for."""
+    sample_size: int | None = None
+    """For a file that says it is a covariance matrix, the number of cases behind it."""
 
 
 def from_arrow(name: str, chunks: Sequence[pa.Array], declared: bool = False) -> Cells:
     """The chunks of any Arrow column as cells. `declared` vouches for the order of a dictionary's values."""
     kind = chunks[0].type
+    if pa.types.is_temporal(kind) and not pa.types.is_interval(kind):
+        unit = DATE if pa.types.is_date(kind) or pa.types.is_timestamp(kind) else TIME
+        return from_arrow(name, [_as_days_or_hours(chunk, unit) for chunk in chunks])._replace(unit=unit)
     if not declared and _very_many_differ(chunks[0]):
         values = _plain(
             pa.concat_arrays([c.dictionary_decode() if pa.types.is_dictionary(kind) else c for c in chunks])
@@ -66,6 +82,15 @@ def to_numpy(array: pa.Array, null: float) -> NDArray[Any]:
     if array.null_count:
         array = (array.cast(pa.int64()) if pa.types.is_integer(array.type) else array).fill_null(null)
     return np.from_dlpack(array)
+
+
+def _as_days_or_hours(moments: pa.Array, unit: str) -> pa.Array:
+    exact = (
+        pa.timestamp("us") if unit == DATE else pa.time64("us") if pa.types.is_time(moments.type) else pa.duration("us")
+    )
+    microseconds = to_numpy(moments.cast(exact, safe=False).cast(pa.int64()), 0)
+    numbers = microseconds / (MICROSECONDS_A_DAY if unit == DATE else MICROSECONDS_AN_HOUR)
+    return pa.array(numbers, mask=moments.is_null().to_numpy(zero_copy_only=False))
 
 
 def _very_many_differ(chunk: pa.Array) -> bool:

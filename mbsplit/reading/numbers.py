@@ -9,6 +9,11 @@ from collections.abc import Sequence
 from mbsplit.errors import MbsplitError
 
 _GAPS = " \u00a0\u202f'’"
+_CURRENCY = r"[A-Z]{0,2}[$¢£¥₠-₿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|zł|Rs\.?"
+_WITH_UNIT = re.compile(
+    rf"(?P<sign>[-+−]?)(?:(?P<before>{_CURRENCY})\s?)?(?P<number>[-−]?[.,]?\d(?:[\d.,{_GAPS}]*\d)?)"
+    rf"(?:\s?(?P<after>%|{_CURRENCY}|°[CF]?|[a-zµ]{{2,7}}|(?<=\s)[A-Za-zµ][A-Za-z/²³]{{0,6}}))?"
+)
 
 
 def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -29,6 +34,20 @@ def parse(text: str, decimal: str = ".") -> float | None:
 def spell(number: float) -> str:
     """The shortest text that gives the number back."""
     return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def without_unit(text: str) -> tuple[str, str] | None:
+    """The number's text and the sign or unit beside it, of "82%", "-$1,200", "(€5)" or "3.5 kg"."""
+    owed = text[:1] == "(" and text[-1:] == ")"  # as accountants write a negative sum
+    found = _WITH_UNIT.fullmatch(text[1:-1] if owed else text)
+    if not found or bool(found["before"]) == bool(found["after"]):
+        return None
+    return "-" * owed + found["sign"] + found["number"], found["before"] or found["after"]
+
+
+def is_sign(unit: str) -> bool:
+    """Whether a unit is a percent or currency sign, which nothing but a number would have."""
+    return unit == "%" or bool(re.fullmatch(_CURRENCY, unit))
 
 
 class DecimalMark:

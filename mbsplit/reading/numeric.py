@@ -1,27 +1,44 @@
 """A user's table as real numbers, for the learners of continuous data."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
 from mbsplit.model.table import Data
 from mbsplit.reading.cells import Unusable
-from mbsplit.reading.options import FOR_LEARNING, ReadOptions
+from mbsplit.reading.matrix import as_matrix
+from mbsplit.reading.options import FOR_TABLES, ReadOptions
 from mbsplit.reading.sources import open_table
+from mbsplit.reading.states import missing_codes
 from mbsplit.reading.text import quote
 from mbsplit.reading.values import Interpreter
 
 
-def read_numeric(data: Data, options: ReadOptions) -> tuple[list[str], NDArray[np.float64]]:
-    """The column names and the numbers, [row, column]. Every cell must hold a finite number."""
-    if unusable := FOR_LEARNING.intersection(options.keywords()):
-        raise MbsplitError(f"--{min(unusable)} does not apply to continuous data")
+class Numbers(NamedTuple):
+    """A table of cases, or a covariance matrix."""
+
+    names: list[str]
+    numbers: NDArray[np.float64]
+    """[row, column]"""
+    sample_size: int | None = None
+    """For a file that says it is a covariance matrix, the number of cases behind it."""
+
+
+def read_numeric(data: Data, options: ReadOptions) -> Numbers:
+    """Every cell must hold a finite number, except that a covariance matrix may give only one triangle."""
+    if unusable := FOR_TABLES.intersection(options.keywords()):
+        raise MbsplitError(f"--{min(unusable).replace('_', '-')} does not apply to continuous data")
     with open_table(data, options) as source:
         source.check_for_learning(options)
         names = [name for name in source.names if name not in options.ignore]
         if len(names) < 2:
             raise MbsplitError(f"learning needs two columns, and --ignore leaves {len(names)}")
-        interpret = Interpreter(options)
+        interpret = Interpreter(source, options)
+        if matrix := as_matrix(source, interpret):
+            kept = [at for at, name in enumerate(matrix[0]) if name not in options.ignore]
+            return Numbers([matrix[0][at] for at in kept], matrix[1][np.ix_(kept, kept)], source.sample_size)
         numbers = np.empty((source.rows, len(names)))
         wordy, incomplete = {}, []
         for position, name in enumerate(names):
@@ -29,12 +46,18 @@ def read_numeric(data: Data, options: ReadOptions) -> tuple[list[str], NDArray[n
                 cells = source[name]
                 if cells.declared:
                     raise Unusable("categories")
-                values = interpret(cells).as_numbers()
+                values = interpret.measured(name, interpret(cells).as_numbers())
                 if strays := values.strays():
                     raise Unusable(f"such as {quote(strays[:1])}")
             except Unusable as reason:
                 wordy[name] = reason
                 continue
+            if name not in options.numeric:
+                values = values.without(
+                    missing_codes(
+                        name, values.unit, *values.distinct(np.bincount(cells.indices, None, len(cells.values)))
+                    )
+                )
             numbers[:, position] = values.numbers[cells.indices]
             if not np.isfinite(numbers[:, position]).all():
                 incomplete.append(name)
@@ -49,4 +72,4 @@ def read_numeric(data: Data, options: ReadOptions) -> tuple[list[str], NDArray[n
                 f"there are missing or infinite cells in {quote(incomplete, 10)}: "
                 "drop those rows, or leave the columns out with --ignore"
             )
-        return names, numbers
+        return Numbers(names, numbers, source.sample_size)

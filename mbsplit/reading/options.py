@@ -11,10 +11,14 @@ from mbsplit.errors import MbsplitError
 from mbsplit.reading.limits import MAX_STATES
 from mbsplit.reading.text import tidy, tidy_all
 
-DESIGN = frozenset({"weights", "interventions"})
+WEIGHTINGS = ("weights", "counts", "sampling_weights")
+"""The options that name a column of row weights."""
+DESIGN = frozenset({*WEIGHTINGS, "interventions"})
 """The options that say how the rows were gathered."""
-FOR_LEARNING = DESIGN | {"bins", "cuts", "categorical"}
-"""Those and the options that choose a column's states. None applies to a model's new rows, or to real numbers."""
+FOR_TABLES = DESIGN | {"bins", "cuts", "categorical", "order"}
+"""Those and the options that choose a column's states. None applies where every column is taken as real numbers."""
+FOR_LEARNING = FOR_TABLES | {"numeric"}
+"""The options that do not apply to a model's new rows."""
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
@@ -35,7 +39,7 @@ class ReadOptions:
         default=None, metadata=_about("MARK", "The decimal mark, '.' or ','. Found if not given.")
     )
     encoding: str | None = field(
-        default=None, metadata=_about("NAME", "A text file's encoding if it is not UTF-8, such as cp1252 or utf-16.")
+        default=None, metadata=_about("NAME", "A text file's encoding, if not UTF-8, UTF-16 or cp1252.")
     )
     header: int | None = field(
         default=None, metadata=_about("ROW", "The row of column names, from 1, or 0 for none. Found if not given.")
@@ -44,21 +48,36 @@ class ReadOptions:
         default=None, metadata=_about("N", "Rows below the column names that are not cases, such as units.")
     )
     sheet: str | None = field(default=None, metadata=_about("NAME", "The sheet to read from a workbook."))
+    dates: str | None = field(
+        default=None, metadata=_about("ORDER", "How to read 03/04/2024: dmy, mdy or ymd. Found if not given.")
+    )
     missing: tuple[str, ...] = field(
-        default=(), metadata=_about("TEXT", "A value that means missing, besides an empty cell, ? and *.")
+        default=(), metadata=_about("TEXT", "A value that means missing: in every column, or in one as in score=99.")
     )
     bins: int | None = field(
-        default=None, metadata=_about("N", "Bins for a column of many numbers. By default 3 to 6, by the rows.")
+        default=None, metadata=_about("N", "Learn every column of many numbers as this many bins, not as a number.")
     )
     cuts: dict[str, tuple[float, ...]] = field(
         default_factory=dict, metadata=_about("COLUMN=X,Y", "Bin a column at these points, as in age=30,50.")
     )
+    order: dict[str, tuple[str, ...]] = field(
+        default_factory=dict, metadata=_about("COLUMN=A,B", "A column's states from least to most, as in size=S,M,L.")
+    )
     categorical: tuple[str, ...] = field(
-        default=(), metadata=_about("COLUMN", "A column whose values are all states: never binned.")
+        default=(), metadata=_about("COLUMN", "A column whose values are all states, as written and in no order.")
+    )
+    numeric: tuple[str, ...] = field(
+        default=(), metadata=_about("COLUMN", "A column of measurements, though it looks like codes or counts.")
     )
     ignore: tuple[str, ...] = field(default=(), metadata=_about("COLUMN", "A column to leave out."))
     weights: str | None = field(
+        default=None, metadata=_about("COLUMN", "A column of counts or of sampling weights, where it is plain which.")
+    )
+    counts: str | None = field(
         default=None, metadata=_about("COLUMN", "The column that says how many cases each row stands for.")
+    )
+    sampling_weights: str | None = field(
+        default=None, metadata=_about("COLUMN", "A survey's weights: each row is one case, whatever their scale.")
     )
     interventions: str | None = field(
         default=None, metadata=_about("COLUMN", "The column that lists the variables set by experiment in each row.")
@@ -67,14 +86,17 @@ class ReadOptions:
     def __post_init__(self) -> None:
         settled = {
             "separator": _separator(self.separator),
-            "missing": tidy_all(self.missing),
+            "missing": _missing(self.missing),
             "cuts": _cuts(self.cuts),
-            "categorical": tidy_all(self.categorical),
-            "ignore": tidy_all(self.ignore),
-            "weights": None if self.weights is None else tidy(str(self.weights)),
-            "interventions": None if self.interventions is None else tidy(str(self.interventions)),
+            "order": _order(self.order),
         }
         vars(self).update(settled)
+        vars(self).update({name: tidy_all(getattr(self, name)) for name in ("categorical", "numeric", "ignore")})
+        vars(self).update({name: tidy(str(given)) for name in DESIGN if (given := getattr(self, name)) is not None})
+        if sum(getattr(self, name) is not None for name in WEIGHTINGS) > 1:
+            raise MbsplitError("give only one of --weights, --counts and --sampling-weights")
+        if self.dates not in (None, "dmy", "mdy", "ymd"):
+            raise MbsplitError(f"--dates must be dmy, mdy or ymd, not {self.dates!r}")
         if self.decimal not in (None, ".", ","):
             raise MbsplitError(f"--decimal must be '.' or ',', not {self.decimal!r}")
         if self.header is not None and (type(self.header) is not int or self.header < 0):
@@ -89,7 +111,7 @@ class ReadOptions:
             raise MbsplitError(f"--encoding {self.encoding!r} is not a text encoding") from None
         roles: dict[str, str] = {}
         for option, name in self.named_columns():
-            if roles.setdefault(name, option) != option:
+            if roles.setdefault(name, option) != option and {roles[name], option} != {"cuts", "numeric"}:
                 raise MbsplitError(f"column {name!r} is given to both --{roles[name]} and --{option}")
 
     @property
@@ -104,8 +126,8 @@ class ReadOptions:
 
     def named_columns(self) -> list[tuple[str, str]]:
         """Each option that names a column, with that name."""
-        options = ("cuts", "categorical", "ignore", "weights", "interventions")
-        return [(option, name) for option in options for name in tidy_all(getattr(self, option))]
+        options = ("cuts", "order", "categorical", "numeric", "ignore", *WEIGHTINGS, "interventions")
+        return [(option.replace("_", "-"), name) for option in options for name in tidy_all(getattr(self, option))]
 
 
 def _separator(given: str | None) -> str | None:
@@ -117,16 +139,45 @@ def _separator(given: str | None) -> str | None:
     return separator
 
 
+def _missing(given: object) -> tuple[str, ...]:
+    """A mapping from columns to their codes becomes texts such as "score=99", as the command line gives them."""
+    if isinstance(given, Mapping):
+        return tuple(f"{tidy(str(name))}={code}" for name, codes in given.items() for code in tidy_all(codes))
+    return tidy_all(given)
+
+
+def _order(given: Mapping[str, Any] | None) -> dict[str, tuple[str, ...]]:
+    if not isinstance(given, Mapping | None):
+        raise MbsplitError(f"order must map column names to states, as in {{'size': ['S', 'M', 'L']}}, not {given!r}")
+    orders = {tidy(str(name)): tidy_all(states) for name, states in (given or {}).items()}
+    for name, states in orders.items():
+        if not 2 <= len(states) <= MAX_STATES or len(set(states)) < len(states) or "" in states:
+            raise MbsplitError(f"--order for {name!r} must be 2 to {MAX_STATES} different states, not {states!r}")
+    return orders
+
+
 def _cuts(given: Mapping[str, Any] | None) -> dict[str, tuple[float, ...]]:
     if not isinstance(given, Mapping | None):
         raise MbsplitError(f"cuts must map column names to cut points, as in {{'age': [30, 50]}}, not {given!r}")
     cuts = {}
     for name, points in (given or {}).items():
         try:
-            numbers = tuple(sorted({float(point) for point in tidy_all(points)}))
+            numbers = tuple(sorted({_cut_point(point) for point in tidy_all(points)}))
         except ValueError:
             numbers = ()
         if not 0 < len(numbers) < MAX_STATES or not all(map(math.isfinite, numbers)):
-            raise MbsplitError(f"--cuts for {name!r} must be 1 to {MAX_STATES - 1} finite numbers, not {points!r}")
+            raise MbsplitError(
+                f"--cuts for {name!r} must be 1 to {MAX_STATES - 1} numbers or dates such as 2024-03-31, not {points!r}"
+            )
         cuts[tidy(str(name))] = numbers
     return cuts
+
+
+def _cut_point(text: str) -> float:
+    """A number, or the number of a date that starts with its year, or of a time."""
+    from mbsplit.reading.dates import is_date, parse_dates, parse_time
+
+    if is_date(text) and text[:4].isdecimal():
+        return float(parse_dates([text], None)[0])
+    hours = parse_time(text)
+    return float(text) if hours is None else hours

@@ -2,11 +2,11 @@
 
 import csv
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +17,6 @@ from mbsplit.reading.cells import Cells, Source, Unusable
 from mbsplit.reading.limits import check_size
 from mbsplit.reading.options import ReadOptions
 from mbsplit.reading.text import quote, suggest, tidy
-
-if TYPE_CHECKING:
-    pass
-
 
 _COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -37,6 +33,7 @@ class Columns:
         self.rows = source.rows
         self.row_labels = False
         """Whether the first column had no name and a different value in each row, as pandas and R write."""
+        self.counts, self.sample_size = source.counts, source.sample_size
         self._source = source
         self._positions: dict[str, int] = {}
         for position, name in enumerate(map(tidy, source.names)):
@@ -49,6 +46,13 @@ class Columns:
     def __getitem__(self, name: str) -> Cells:
         return self._source.load(self._positions[name], name)
 
+    def column_and_code(self, text: str) -> tuple[str | None, str]:
+        """What a text given to --missing says: ("score", "99") for "score=99", and (None, "99") for any column."""
+        for name, _, code in (text.partition("="), text.rpartition("=")):
+            if code and "=" in text and tidy(name) in self.names:
+                return tidy(name), tidy(code)
+        return None, text
+
     def check_for_learning(self, options: ReadOptions) -> None:
         """Refuse a table that is too small to learn from, or that lacks a column which an option names."""
         if len(self.names) < 2:
@@ -59,7 +63,9 @@ class Columns:
             raise MbsplitError(f"the table has {found}, and learning needs two or more{hint}")
         if self.rows < 2:
             raise MbsplitError("the table has only one row")
-        for option, name in options.named_columns():
+        for_all = [text for text in options.missing if self.column_and_code(text)[0] is None]
+        mistyped = [("missing", named[1]) for text in for_all if (named := re.fullmatch(r"(.*\w)=.+", text))]
+        for option, name in options.named_columns() + mistyped:
             if name not in self.names:
                 raise MbsplitError(f"--{option} names {name!r}, which is not a column{suggest(name, self.names)}")
 

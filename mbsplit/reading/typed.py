@@ -26,7 +26,9 @@ def open_frame(frame: "pd.DataFrame") -> Source:
         index = pa.array(codes, mask=codes < 0 if codes.min() < 0 else None)
         states = _to_arrow(series.array.categories)
         states = states.combine_chunks() if isinstance(states, pa.ChunkedArray) else states
-        return from_arrow(name, [pa.DictionaryArray.from_arrays(index, states, safe=False)], declared=True)
+        return from_arrow(name, [pa.DictionaryArray.from_arrays(index, states, safe=False)], declared=True)._replace(
+            ordered=bool(series.dtype.ordered)
+        )
 
     return Source([str(name) for name in frame.columns], len(frame), load)
 
@@ -38,7 +40,7 @@ def open_arrow(table: pa.Table) -> Source:
     kept = [table.field(position).name for position in positions]
 
     def load(position: int, name: str) -> Cells:
-        return _typed_cells(name, table.column(positions[position]), kept[position] in categorical)
+        return _typed_cells(name, table.column(positions[position]), categorical.get(kept[position]))
 
     return Source(kept, table.num_rows, load)
 
@@ -55,32 +57,36 @@ def open_parquet(path: Path) -> Source:
 
     def load(position: int, name: str) -> Cells:
         column = file.read([kept[position]], use_threads=False).column(kept[position])
-        return _typed_cells(name, column, kept[position] in categorical)
+        return _typed_cells(name, column, categorical.get(kept[position]))
 
     return Source(kept, file.metadata.num_rows, load)
 
 
-def _columns(schema: pa.Schema) -> tuple[set[str], set[str]]:
-    """The names of the columns that are not a DataFrame's index, and of those that were its categoricals.
+def _columns(schema: pa.Schema) -> tuple[set[str], dict[str, bool]]:
+    """The names of the columns that are not a DataFrame's index, and whether each of its categoricals was ordered.
 
     Any other unordered dictionary is a way of storing text, whose order tells only which row came first.
     """
     pandas = schema.pandas_metadata or {}
     index = {name for name in pandas.get("index_columns", ()) if isinstance(name, str)}
     categorical = {
-        column["field_name"] for column in pandas.get("columns", ()) if column["pandas_type"] == "categorical"
+        column["field_name"]: bool((column.get("metadata") or {}).get("ordered"))
+        for column in pandas.get("columns", ())
+        if column["pandas_type"] == "categorical"
     }
     return set(schema.names) - index, categorical
 
 
-def _typed_cells(name: str, column: pa.Array | pa.ChunkedArray, categorical: bool = False) -> Cells:
+def _typed_cells(name: str, column: pa.Array | pa.ChunkedArray, categorical: bool | None = None) -> Cells:
+    """For a column that was a pandas categorical, `categorical` says whether it was ordered."""
     kind = column.type
     if pa.types.is_list(kind) and pa.types.is_string(kind.value_type):
         column = pc.binary_join(column, ";")  # as in a column of interventions
-    elif categorical and not pa.types.is_dictionary(kind):
+    elif categorical is not None and not pa.types.is_dictionary(kind):
         states = column.unique().drop_null().sort()  # Parquet keeps the declared order of text alone
         column = pa.DictionaryArray.from_arrays(pc.index_in(column, states).combine_chunks(), states)
-    return from_arrow(name, chunks_of(column), categorical or getattr(kind, "ordered", False))
+    ordered = getattr(kind, "ordered", False) or bool(categorical)
+    return from_arrow(name, chunks_of(column), ordered or categorical is not None)._replace(ordered=ordered)
 
 
 def _to_arrow(values: "pd.Series | pd.Index") -> pa.Array | pa.ChunkedArray:

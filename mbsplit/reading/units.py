@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 
+from mbsplit.reading.absent import ALWAYS_MISSING, is_marker
 from mbsplit.reading.text import tidy
-from mbsplit.reading.values import ALWAYS_MISSING, is_marker
 
 _MOST_ROWS = 3
 _ENOUGH_BELOW = 5
@@ -13,7 +13,7 @@ _MEASUREMENT = re.compile(r"[<>≤≥]?=? ?[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+]
 
 def rows_about_columns(rows: Sequence[Sequence[str]], missing: Collection[str]) -> int:
     """How many of the first `rows` to pass over, to get below the last one that is no case."""
-    absent = {*ALWAYS_MISSING, *missing}
+    absent = {*ALWAYS_MISSING, *missing, *(text.rpartition("=")[2] for text in missing)}
     cells = {at: [tidy(cell) for cell in row] for at, row in enumerate(rows, 1) if any(map(str.strip, row))}
     filled, last = list(cells.values()), 0
     for index, at in enumerate(list(cells)[:_MOST_ROWS]):

@@ -46,3 +46,4 @@ def assert_same(table, other):
     assert table.columns == other.columns
     assert table.set_aside == other.set_aside
     np.testing.assert_array_equal(table.codes, other.codes)
+    np.testing.assert_equal(table.numbers, other.numbers)

@@ -4,7 +4,7 @@ import pytest
 
 from mbsplit.errors import MbsplitError
 from mbsplit.model.table import MISSING, Column
-from mbsplit.reading.encode import encode_like
+from mbsplit.reading.encode import read_like
 from mbsplit.reading.options import ReadOptions
 from tests.reading.helpers import labels, patients, read
 
@@ -12,7 +12,7 @@ AGE = Column("x", ("<=30", "(30,50]", ">50"), (30, 50))
 
 
 def like(column, values):
-    return encode_like(pd.DataFrame({"x": values}), [column], ReadOptions())[0].tolist()
+    return read_like(pd.DataFrame({"x": values}), [column], ReadOptions()).codes[0].tolist()
 
 
 @pytest.mark.parametrize("rows", [60, 3000])
@@ -20,14 +20,20 @@ def test_the_training_rows_are_coded_as_they_were(tmp_path, rows):
     frame = patients(rows)
     table = read(frame)
     frame.to_csv(tmp_path / "a.csv", index=False, sep=";", decimal=",")
-    for data in (frame, frame.iloc[:, ::-1], tmp_path / "a.csv", pd.DataFrame(labels(table))):
-        np.testing.assert_array_equal(encode_like(data, table.columns, ReadOptions()), table.codes)
+    for data in (frame, frame.iloc[:, ::-1], tmp_path / "a.csv"):
+        again = read_like(data, table.columns, ReadOptions())
+        np.testing.assert_array_equal(again.codes, table.codes)
+        np.testing.assert_equal(again.numbers, {"income": frame["income"].to_numpy()})
+    binned = read(frame, bins=3)
+    again = read_like(pd.DataFrame(labels(binned)), binned.columns, ReadOptions())
+    np.testing.assert_array_equal(again.codes, binned.codes)
 
 
 def test_one_cell_is_enough_and_absent_columns_are_missing(tmp_path):
     (tmp_path / "a.csv").write_text("dose\n2.0000\n")
-    codes = encode_like(tmp_path / "a.csv", read(patients()).columns, ReadOptions())
-    assert codes.tolist() == [[MISSING], [1], [MISSING], [MISSING]]
+    table = read_like(tmp_path / "a.csv", read(patients()).columns, ReadOptions())
+    assert table.codes.tolist() == [[MISSING], [1], [MISSING], [MISSING]]
+    np.testing.assert_equal(table.numbers, {"income": [np.nan]})
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ def test_numbers_come_back_exactly(tmp_path, rows, dialect):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 3)) * [1e-9, 1, 1e9], columns=["a", "b", "c"])
     frame.to_csv(tmp_path / "a.csv", index=False, **dialect)
     for data in (frame, tmp_path / "a.csv"):
-        names, numbers = read_numeric(data, ReadOptions())
+        names, numbers, _ = read_numeric(data, ReadOptions())
         assert names == ["a", "b", "c"]
         np.testing.assert_array_equal(numbers, frame)
 

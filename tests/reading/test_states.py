@@ -20,7 +20,7 @@ SPREAD = [f"{number}.5" for number in range(40)]
 @pytest.mark.parametrize(
     ("values", "states"),
     [
-        (["None", "NA", "TRUE", "01", "<5"], ("01", "<5", "NA", "None", "TRUE")),
+        (["None", "NA", "TRUE", "01", "<5"], ("01", "<5", "None", "TRUE")),
         (["10", "2", "1.0", "1", "-0"], ("0", "1", "2", "10")),
         (["10", "01", "1", "02"], ("01", "1", "02", "10")),
         (["2", "None", "1"], ("1", "2", "None")),
@@ -34,7 +34,7 @@ SPREAD = [f"{number}.5" for number in range(40)]
         (pd.array([1, None, 2], "Int8"), ("1", "2")),
         ([date(2020, 1, 2), date(2020, 1, 1)], ("2020-01-01", "2020-01-02")),
         (pd.to_datetime(["2020-01-02", "2020-01-01"]), ("2020-01-01", "2020-01-02")),
-        (pd.period_range("2020-01", periods=2, freq="M"), ("2020-01", "2020-02")),
+        (pd.period_range("2020-01", periods=2, freq="M"), ("2020-01-01", "2020-02-01")),
         (pd.Categorical(["low", "high", None], ["low", "mid", "high"]), ("low", "mid", "high")),
         (pd.Categorical([1, 3], [3, 1]), ("3", "1")),
         (pd.cut([1, 15], [0, 5, 20]), ("(0, 5]", "(5, 20]")),
@@ -59,7 +59,6 @@ def test_missing_markers():
         ([f"{n}.25" for n in range(2000)] + ["NA"], {}, None, "'NA' is read as missing"),
         (["1", "2", "NA"], {"categorical": "x"}, "NA", "'NA' is read as a state"),
         (["1", "2", "kg"], {}, "kg", "'kg' is read as a state among numbers"),
-        (["yes", "no", "Yes"], {}, "Yes", "'Yes', 'yes' are different states"),
         ([f"{n:02}" for n in range(24)] * 3, {}, "23", "leading zeros"),
     ],
 )
@@ -87,7 +86,6 @@ def test_a_stray_word_among_measurements_stops_the_reading(numbers):
         ([f"note {n}" for n in range(30)], "identifier or free text"),
         ([f"p{n % 300}" for n in range(3000)], "300 different values"),
         ([f"p{n}" for n in range(3000)], "identifier or free text"),
-        (pd.date_range("2020", periods=2000), "identifier or free text"),
         ([[1], [2], [1]], "cells of type list"),
     ],
 )
@@ -152,8 +150,13 @@ def test_given_cuts_close_bins_on_the_right():
         column_of(["a", "1"], cuts={"x": 1})
 
 
-def test_infinities_fall_in_the_outer_bins():
-    column, cells = column_of([-np.inf] * 20 + list(np.linspace(-9, -1, 20)) + [np.inf] * 20)
+def test_infinities_are_no_numbers_but_fall_in_the_outer_bins():
+    values = [-np.inf] * 20 + list(np.linspace(-9, -1, 20)) + [np.inf] * 20
+    with pytest.raises(MbsplitError, match=r"holds '-inf', 'inf'.*--missing 'x=-inf'.*--cuts"):
+        column_of(values)
+    column, _ = column_of(values, missing=["x=-inf", "x=inf"])
+    assert (column.numeric, column.missing) == (True, 40)
+    column, cells = column_of(values, bins=3)
     assert np.isfinite(column.cuts).all()
     assert cells == [state for state in column.states for _ in range(20)]
 

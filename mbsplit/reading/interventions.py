@@ -1,4 +1,4 @@
-"""The columns that say how the rows were gathered: their weights, and what was set by experiment."""
+"""The column that says which variables were set by experiment in each row."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -8,47 +8,27 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
-from mbsplit.model.table import MISSING
+from mbsplit.model.table import MISSING, Column
+from mbsplit.reading.absent import is_marker
 from mbsplit.reading.cells import Cells
-from mbsplit.reading.limits import MAX_WEIGHT
-from mbsplit.reading.numbers import spell
 from mbsplit.reading.text import suggest
-from mbsplit.reading.values import Interpreter, is_marker
-
-
-def read_weights(cells: Cells, interpret: Interpreter) -> NDArray[np.float64]:
-    """[row]: finite, none negative and not all zero."""
-    values = interpret(cells._replace(declared=False)).as_numbers()
-    weights = values.numbers[cells.indices]
-    bad = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
-    if len(bad):
-        row = bad[0]
-        found = values.words.get(int(cells.indices[row]), "" if np.isnan(weights[row]) else spell(weights[row]))
-        raise MbsplitError(
-            f"the weight in data row {row + 1} of column {cells.name!r} is {repr(found) if found else 'missing'}, "
-            "but must be a number, zero or more"
-        )
-    if not weights.any():
-        raise MbsplitError(f"every weight in column {cells.name!r} is zero")
-    if (total := weights.sum()) > MAX_WEIGHT:
-        raise MbsplitError(
-            f"the weights in column {cells.name!r} sum to {total:.3g}, and the limit is {MAX_WEIGHT:.0e}"
-        )
-    return weights
+from mbsplit.reading.values import Interpreter
 
 
 def read_interventions(
     cells: Cells,
     interpret: Interpreter,
     known: Collection[str],
-    variables: Sequence[str],
+    columns: Sequence[Column],
     codes: NDArray[np.uint8],
     weights: NDArray[np.float64] | None,
 ) -> NDArray[np.bool_]:
     """[variable, row], from cells such as "raf;mek". A `known` column that is not a variable is passed over."""
     is_text = not pa.types.is_float64(cells.values.type)
-    lists = dict(enumerate(interpret.texts(cells.values))) if is_text else interpret(cells).labels()
-    position = {name: number for number, name in enumerate(variables)}
+    lists = dict(enumerate(interpret.texts(cells))) if is_text else interpret(cells).labels()
+    variables = [column.name for column in columns]
+    position = {name: at for at, column in enumerate(columns) for name in (column.name, *column.one_hot) if name}
+    known = {*known, *position}
     targets = np.zeros((len(variables), len(cells.values)), np.bool_)
     for at in np.unique(cells.indices).tolist():
         for name in _names(lists.get(at, ""), known):
