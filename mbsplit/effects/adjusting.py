@@ -19,7 +19,7 @@ from mbsplit.methods.regressors import Floats, least_squares
 
 _RARE = 0.1
 """A case is unmatched if its chance of a value is below this fraction of that value's share of all cases."""
-_BENT = 0.05
+_BENT = 0.01
 """A curve takes the place of the straight line if the test for a bend has a p-value below this."""
 
 

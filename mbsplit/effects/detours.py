@@ -16,6 +16,9 @@ from mbsplit.methods.regressors import Floats, least_squares, products, residual
 LEAST_STRENGTH = 10
 """Below this F statistic an instrument is too weak for its interval to be trusted (Staiger and Stock, 1997)."""
 
+_MOST_MODIFIERS = 8
+"""Each step through a front door may vary in size with this many terms of the adjusted variables."""
+
 
 class Sums:
     """The weighted means of the products of each two terms, with the terms in named blocks."""
@@ -44,13 +47,18 @@ class Sums:
 def by_front_door(cases: Cases, question: Question, names: Sequence[str], mediators: Sequence[str]) -> Estimate:
     """The treatment's effect on the mediators, times theirs on the outcome with the treatment adjusted for."""
     doses, middle = _doses(cases, question), _terms(cases, mediators, curved=False)
+    modifiers = _terms(cases, names, curved=False)[:, :_MOST_MODIFIERS]
+    varied = products(doses, modifiers)
+    context = np.hstack([doses, modifiers, varied])
 
     def effect(sums: Sums) -> Floats:
-        first = sums.regression("middle", "doses others")["doses"]
-        second = sums.regression("outcome", "middle both doses others")
-        return first @ _at_the_mean(second["middle"], second["both"], sums.mean("doses"))
+        first = sums.regression("middle", "doses varied others")
+        second = sums.regression("outcome", "middle both context others")
+        on_middle = _at_the_mean(first["doses"], first["varied"], sums.mean("modifiers"))
+        return on_middle @ _at_the_mean(second["middle"], second["both"], sums.mean("context"))
 
-    blocks = {"doses": doses, "others": _terms(cases, names), "middle": middle, "both": products(middle, doses)}
+    blocks = {"doses": doses, "others": _terms(cases, names), "middle": middle, "modifiers": modifiers}
+    blocks |= {"varied": varied, "context": context, "both": products(middle, context)}
     return _jackknife(cases, question, blocks, effect)
 
 
@@ -63,7 +71,7 @@ def by_instrument(
         return None
 
     def effect(sums: Sums) -> Floats:
-        return sums.regression("outcome", "doses others", "levers others")["doses"][:, 0]
+        return sums.regression("outcome", "doses others", "levers others")["doses"]
 
     return _jackknife(cases, question, {"doses": doses, "others": others, "levers": levers}, effect)
 
@@ -94,7 +102,7 @@ def by_indicators(
 
 def _at_the_mean(own: Floats, of_products: Floats, mean: Floats) -> Floats:
     """The average effect of some terms that also enter in products with others, whose `mean` is given."""
-    return np.asarray(own[:, 0] + of_products.reshape(len(own), len(mean)) @ mean)
+    return np.asarray(own + mean @ of_products.reshape(len(own), len(mean), own.shape[1]))
 
 
 def _shared_directions(cases: Cases, first: Floats, second: Floats, others: Floats) -> tuple[Floats, Floats]:
@@ -140,7 +148,7 @@ def _jackknife(
     parts = [part.T @ part for part in (terms[cases.parts == part] for part in range(PARTS)) if len(part)]
     whole, values = np.sum(parts, axis=0), np.array(question.values)
     step = np.diff(_doses(cases, question, values), axis=0)[0]
-    value, *without = (float(step @ effect(Sums(whole - part, places))) for part in [0, *parts])
+    value, *without = (float(step @ effect(Sums(whole - part, places))[:, 0]) for part in [0, *parts])
     contrast = Figure(value, (len(parts) - 1) * float(np.var(without)), len(parts) - 1)
     if not is_quantity(question.treatment):
         return Estimate(contrast)

@@ -58,7 +58,7 @@ def make_plans(readings: list[Reading], order: Order, question: Question, observ
             )
     support: dict[str, float] = {}
     for view in views:
-        for name in view.causes:
+        for name in view.causes | view.signs:
             support[name] = support.get(name, 0) + view.probability
     wanted = {name for name, probability in support.items() if probability >= _PROBABLE} | order.before(
         question.treatment.name
@@ -109,6 +109,8 @@ class _View:
             self.changed |= nx.descendants(below, outcome)
         self.causes = (nx.ancestors(self.dag, treatment) | nx.ancestors(self.dag, outcome)) - self.changed
         self.allowed = self.observed - self.changed
+        self.signs = {child for name in self.causes - self.observed for child in self.dag.succ[name]} & self.allowed
+        """The indicators of the hidden causes, which stand in for them in part."""
 
     @cached_property
     def back(self) -> nx.DiGraph:
@@ -177,6 +179,8 @@ class _View:
             return "confounds, or closes a confounding path"
         if name in self.earlier:
             return _KNOWN_EARLIER
+        if name in self.signs - self.causes:
+            return "an indicator of a hidden cause"
         return "a probable cause of the treatment or the outcome"
 
     def _front_door(self, adjusted: set[str]) -> Route | None:
