@@ -146,7 +146,7 @@ def summary(results: pd.DataFrame) -> Iterator[str]:
         errors = [np.sqrt((((group[each] - group.truth) / group.unit) ** 2).mean()) for each in estimators]
         counts = [len(group), held.sum(), (~group.settled).sum()]
         yield " | ".join([name, *map(str, counts), *(f"{error:.3f}" for error in errors)])
-    yield f"{results.seconds.median():.1f} processor seconds for the median question, {results.seconds.sum():.0f} in all"
+    yield f"{results.seconds.median():.1f} processor seconds at the median, {results.seconds.sum():.0f} in all"
 
 
 def main() -> None:

@@ -17,6 +17,7 @@ _HOMES = {
     "Network": "mbsplit.model.network",
     "Result": "mbsplit.model.result",
     "Variable": "mbsplit.model.network",
+    "check": "mbsplit.methods.checking",
     "compare": "mbsplit.comparison",
     "effect": "mbsplit.effects.api",
     "find_blankets": "mbsplit.methods.blankets",

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import networkx as nx
 
-from mbsplit.comparison.edits import Arc
+from mbsplit.comparison.edits import Arc, with_latents
+from mbsplit.errors import MbsplitError
 from mbsplit.formats import Model, load
 from mbsplit.model.mixed_graph import MixedGraph
 from mbsplit.model.network import Network
@@ -22,6 +23,14 @@ def opened(model: Model | MixedGraph) -> Network | Result | MixedGraph:
     if isinstance(model, str | os.PathLike):
         return MixedGraph.load(model) if Path(model).suffix.lower() == ".txt" else load(model)
     return model
+
+
+def drawn(mixed: MixedGraph) -> tuple[nx.DiGraph, nx.DiGraph]:
+    """The class that a user's graph stands for, with a latent behind its `<->` edges, and one member of it."""
+    graph = with_latents(mixed)
+    if (dag := member(graph)) is None:
+        raise MbsplitError("the graph has a cycle, or undirected edges that cannot all be given a direction")
+    return graph, dag
 
 
 def equivalence_class(dag: nx.DiGraph, settled: Iterable[Arc] = ()) -> nx.DiGraph:

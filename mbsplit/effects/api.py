@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from mbsplit.comparison.graphs import opened
-from mbsplit.effects.answering import Study
 from mbsplit.effects.answers import Effect
 from mbsplit.effects.cases import experiment_rows
 from mbsplit.effects.plans import experiment_plan, make_plans
 from mbsplit.effects.question import pose
 from mbsplit.effects.readings import Order, readings
+from mbsplit.effects.study import Study
+from mbsplit.effects.verdict import verdict
 from mbsplit.effects.wording import listed
 from mbsplit.errors import MbsplitError
 from mbsplit.formats import Model, network_of
@@ -70,7 +71,7 @@ def effect(
 
     if (rows := experiment_rows(table, question)) is not None:
         study = Study(table, question, learning.seed, {}, rows)
-        return study.effect([experiment_plan(order, question, columns)], (), progress)
+        return verdict(study, study.answers([experiment_plan(order, question, columns)], progress), True, ())
 
     if model is None:
         from mbsplit.learning.api import learn_table
@@ -90,7 +91,8 @@ def effect(
         name: 1 if getattr(each, "trait", False) else max(len(each.states) - 1, 1) for name, each in latents.items()
     }
     absent = [name for name in names if name not in columns and name not in latents]
-    return Study(table, question, learning.seed, dimensions).effect(plans, list(_notes(model, absent)), progress)
+    study = Study(table, question, learning.seed, dimensions)
+    return verdict(study, study.answers(plans, progress), plans[0].ordered, list(_notes(model, absent)))
 
 
 def _notes(model: Network | Result | MixedGraph, absent: Sequence[str]) -> Iterator[str]:

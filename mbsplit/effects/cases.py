@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mbsplit.effects.question import LEAST_CASES, Question
 from mbsplit.errors import MbsplitError
-from mbsplit.methods.regressors import Floats, Regressor, cells
+from mbsplit.methods.regressors import Floats, Regressor, cells, counts_and_weights
 from mbsplit.model.table import Column, Table
 
 PARTS = 50
@@ -67,7 +67,7 @@ def experiment_rows(table: Table, question: Question) -> Mask | None:
     name, doses = question.treatment.name, cells(table, question.treatment.name)
     rows = untouched_rows(table, question, [name]) & _set_in(table).get(name, False)
     known = rows & ~np.isnan(cells(table, question.outcome.name))
-    counts = _counts(table)[0]
+    counts = counts_and_weights(table)[0]
     if question.treatment.numeric:
         groups = [doses <= min(question.values), doses >= max(question.values)]
     else:
@@ -88,7 +88,7 @@ def gather(table: Table, question: Question, rows: Mask, names: Sequence[str], s
     """The `rows` of the treatment, the outcome and `names`, in an order that depends on their contents alone."""
     columns = {column.name: column for column in table.columns}
     names = sorted({question.treatment.name, question.outcome.name, *names})
-    counts, weights = _counts(table)
+    counts, weights = counts_and_weights(table)
     # Infinity stands for a missing cell, since no two NaNs are equal.
     keys = np.nan_to_num([weights[rows], *(cells(table, name)[rows] for name in names)], nan=np.inf)
     distinct, kind = np.unique(keys, axis=1, return_inverse=True)
@@ -100,14 +100,6 @@ def gather(table: Table, question: Question, rows: Mask, names: Sequence[str], s
     _check_enough(question, doses[usable], copies[usable])
     weights = weights * copies / np.average(weights, weights=copies)
     return Cases({name: columns[name] for name in names}, values, weights, copies, parts, outcomes, usable)
-
-
-def _counts(table: Table) -> tuple[Floats, Floats]:
-    """How many cases each row holds, and the weight of each. Only whole numbers can be counts."""
-    ones = np.ones(table.codes.shape[1])
-    if table.weights is None:
-        return ones, ones
-    return (table.weights, ones) if (table.weights % 1 == 0).all() else (ones, table.weights)
 
 
 def _set_in(table: Table) -> dict[str, Mask]:

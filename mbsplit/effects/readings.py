@@ -11,8 +11,8 @@ from math import prod
 
 import networkx as nx
 
-from mbsplit.comparison.edits import Arc, with_latents
-from mbsplit.comparison.graphs import equivalence_class, fixed_arcs, member
+from mbsplit.comparison.edits import Arc
+from mbsplit.comparison.graphs import drawn, equivalence_class, fixed_arcs, member
 from mbsplit.errors import MbsplitError
 from mbsplit.knowledge import Knowledge
 from mbsplit.model.mixed_graph import MixedGraph
@@ -69,10 +69,10 @@ def readings(model: Network | Result | MixedGraph, order: Order, treatment: str,
     """The most probable first. Among equals, the one that the model draws comes first."""
     beliefs = model.arc_probabilities if isinstance(model, Result) else {}
     found: list[Reading] = []
-    for probability, graph, drawn in _classes(model, (treatment, outcome)):
+    for probability, graph, shown in _classes(model, (treatment, outcome)):
         opposed = [(a, b) for a, b in graph.edges if graph.has_edge(b, a) and order.rules_out(a, b)]
         graph.remove_edges_from(opposed)
-        ways = list(_directions(graph, treatment, drawn, beliefs))
+        ways = list(_directions(graph, treatment, shown, beliefs))
         total = sum(weight for weight, _ in ways)
         for weight, dag in ways:
             if (share := probability * weight / total) >= _NEGLIGIBLE or not found:
@@ -98,10 +98,7 @@ def _classes(
     if isinstance(model, MixedGraph):
         if any("circle" in (edge.at_first, edge.at_second) for edge in model.edges):
             raise MbsplitError("an effect needs a graph whose edges are -->, <-> or ---, with no circles")
-        graph = with_latents(model)
-        if member(graph) is None:
-            raise MbsplitError("the graph has a cycle, or --- edges that cannot all be given a direction")
-        yield 1.0, graph, ()
+        yield 1.0, drawn(model)[0], ()
         return
     network = model.network if isinstance(model, Result) else model
     for probability, dag in _ranked(model, asked) if isinstance(model, Result) else [(1.0, network.graph)]:
@@ -125,7 +122,7 @@ def _ranked(result: Result, asked: Collection[str]) -> list[tuple[float, nx.DiGr
 
 
 def _directions(
-    graph: nx.DiGraph, treatment: str, drawn: Collection[Arc], beliefs: dict[Arc, float]
+    graph: nx.DiGraph, treatment: str, shown: Collection[Arc], beliefs: dict[Arc, float]
 ) -> Iterator[tuple[float, nx.DiGraph]]:
     """A member for each way to direct the treatment's open edges, weighted by the beliefs in those directions."""
     undecided = sorted(set(graph.pred[treatment]) & set(graph.succ[treatment]))
@@ -138,8 +135,8 @@ def _directions(
         raise MbsplitError(
             f"{len(undecided)} arcs at {treatment!r} are of open direction: say in tiers what comes before it"
         )
-    as_drawn = {name for name in undecided if (name, treatment) in drawn}
-    for parents in sorted(choices, key=lambda parents: len(as_drawn.symmetric_difference(parents))):
+    as_shown = {name for name in undecided if (name, treatment) in shown}
+    for parents in sorted(choices, key=lambda parents: len(as_shown.symmetric_difference(parents))):
         arcs = [(name, treatment) if name in parents else (treatment, name) for name in undecided]
         directed = graph.copy()
         directed.remove_edges_from((b, a) for a, b in arcs)

@@ -10,7 +10,7 @@ from mbsplit.model.table import MISSING, Column, Table
 
 Floats = NDArray[np.float64]
 
-_KNOTS = (0.05, 0.35, 0.65, 0.95)
+_KNOTS = (0.002, 0.3, 0.7, 0.998)
 _MOST_PRODUCTS = 66
 
 
@@ -20,6 +20,14 @@ def cells(table: Table, name: str) -> Floats:
         return table.numbers[name]
     codes = table.codes[[column.name for column in table.columns].index(name)]
     return np.where(codes == MISSING, np.nan, codes)
+
+
+def counts_and_weights(table: Table) -> tuple[Floats, Floats]:
+    """How many cases each row holds, and the weight of each. Only whole numbers can be counts."""
+    ones = np.ones(table.codes.shape[1])
+    if table.weights is None:
+        return ones, ones
+    return (table.weights, ones) if (table.weights % 1 == 0).all() else (ones, table.weights)
 
 
 def quantiles(values: Floats, weights: Floats, shares: Sequence[float]) -> Floats:
@@ -50,17 +58,16 @@ class Regressor:
         return self.curved(values)
 
     def curved(self, values: Floats) -> Floats:
-        """A term for each state but the first. For a number, a natural cubic spline whose first term is straight."""
+        """A term for each state but the first. For a number, a quadratic spline whose first term is straight."""
         if not self.column.numeric:
             return (values[:, None] == self.states[1:]).astype(np.float64)
         scores, knots = self.standard(values)[:, None], self.knots
         if len(knots) < 3:
             return scores
-        inside = np.minimum(scores, knots[-1])
-        rise = np.maximum(inside - knots[:-1], 0)
-        # Beyond the last knot each cube goes on as its tangent, less a square that cancels between the terms.
-        cubes = (rise**3 + 3 * rise**2 * (scores - inside)) / (knots[-1] - knots[:-1])
-        return np.hstack([scores, (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[0]) ** 2])
+        rise = np.clip(scores, knots[:-1], knots[-1]) - knots[:-1]
+        # Beyond the last knot each square goes on as its tangent, so that an outlier has no undue pull.
+        squares = rise**2 + 2 * rise * np.maximum(scores - knots[-1], 0)
+        return np.hstack([scores, squares / (knots[-1] - knots[0]) * 2])
 
 
 def side_by_side(blocks: Sequence[Floats], rows: int) -> Floats:
