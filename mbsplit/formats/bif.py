@@ -16,6 +16,9 @@ from mbsplit.model.network import Network, Variable
 _KEYWORDS = {"network", "variable", "probability", "property", "type", "discrete", "default", "table"}
 # Commas and bars only separate. A word is whatever lies between: published files have states like `>=7.5`.
 _TOKEN = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|("[^"]*"|[{}()\[\];"]|(?:(?!//|/\*)[^\s,|{}()\[\];"])+)', re.DOTALL)
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_END_OF_STATES = re.compile(r"\}(?=\s*(?:;|/[/*]))|(?<=\s)\}(?=\s*\})")
+_END_OF_ROW_HEAD = re.compile(r"\)(?=(?:[^();{}/]|//[^\n]*|/\*.*?\*/)*;)", re.DOTALL)
 _PUNCTUATION = set('{}()[];"')
 
 
@@ -94,6 +97,15 @@ class _Tokens:
             words.append(token.strip('"'))
         return tuple(words)
 
+    def up_to(self, end: re.Pattern[str]) -> str:
+        """The text as it stands, without comments, from here to the next match of `end`, which is passed too."""
+        if not (found := end.search(self._text, self._position + 1)):
+            raise self.error("a list of states has no end")
+        text = self._text[self._position + 1 : found.start()]
+        self._matches = (match for match in _TOKEN.finditer(self._text, found.end()) if match[1])
+        self._next = next(self._matches, None)
+        return _COMMENT.sub(" ", text)
+
     def free_text(self) -> str:
         return " ".join(token.strip('"') for token in iter(self.take, ";"))
 
@@ -127,11 +139,22 @@ def _declaration(tokens: _Tokens) -> _Declaration:
         tokens.expect("[")
         count = " ".join(tokens.words("]"))
         tokens.expect("{")
-        declaration.states = tokens.words("}")
+        declaration.states = _states(tokens.up_to(_END_OF_STATES), int(count) if count.isdecimal() else 0)
         if count != str(len(declaration.states)):
             raise tokens.error(f"{declaration.name!r} declares {count} states and lists {len(declaration.states)}")
         tokens.expect(";")
     return declaration
+
+
+def _states(text: str, count: int) -> tuple[str, ...]:
+    """bnlearn parts states by a comma and a space, and quotes none, though they may hold spaces and brackets."""
+    words = tuple(quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|([^\s,|"]+)', text))
+    if len(words) == count:
+        return words
+    for between in (r",\s+", ","):
+        if len(parts := re.split(between, text.strip())) == count:
+            return tuple(part.strip().strip('"') for part in parts)
+    return words
 
 
 def _definition(tokens: _Tokens) -> _Definition:
@@ -144,7 +167,7 @@ def _definition(tokens: _Tokens) -> _Definition:
         if keyword == "property":
             tokens.free_text()
             continue
-        key = tokens.words(")") if keyword == "(" else keyword
+        key = _states(tokens.up_to(_END_OF_ROW_HEAD), len(definition.parents)) if keyword == "(" else keyword
         if key in definition.entries:
             raise tokens.error(f"the table of {definition.name!r} gives {key!r} twice")
         definition.entries[key] = tokens.words(";")

@@ -11,16 +11,16 @@ from mbsplit.errors import MbsplitError
 from mbsplit.files import check_writable, replacing
 from mbsplit.formats import graphviz
 from mbsplit.model.mixed_graph import MARKS, SYMBOLS, MixedGraph
-from mbsplit_learners.ancestral.marks import Marks
 
 _ARROWHEADS = {"tail": "none", "circle": "odot", "arrow": "normal"}
 _SUFFIXES = (".txt", ".dot", ".svg", ".png")
 _TETRAD_EDGE = re.compile(r"\d+\.\s+(\S+)\s+([-o<])-([-o>])\s+(\S+)")
+_LATER_SECTION = r"^(?:Graph \w|[A-Z][\w ]* triples\b|[A-Z][\w ]*:[ \t]*$)"
 
 
 def load(path: str | os.PathLike[str]) -> MixedGraph:
     try:
-        return MixedGraph.from_marks(*_parse_tetrad(Path(path).read_text("utf-8-sig")))
+        return _parse_tetrad(Path(path).read_text("utf-8-sig"))
     except (MbsplitError, OSError, UnicodeError) as error:
         raise MbsplitError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
 
@@ -28,7 +28,10 @@ def load(path: str | os.PathLike[str]) -> MixedGraph:
 def dot(graph: MixedGraph) -> str:
     node = {name: number for number, name in enumerate(graph.variables)}
     lines = ['node [shape=box, style=rounded, fontname="Helvetica"]', "edge [dir=both]"]
-    lines += [f"{number} [label={graphviz.quote(name)}]" for name, number in node.items()]
+    for name, number in node.items():
+        lines.append(
+            f"{number} [label={graphviz.quote(name)}{', shape=ellipse, style=dashed' * (name in graph.latents)}]"
+        )
     for first, second, at_first, at_second in graph.edges:
         style = "dashed" if at_first == at_second == "arrow" else "solid"
         ends = f"arrowtail={_ARROWHEADS[at_first]}, arrowhead={_ARROWHEADS[at_second]}"
@@ -54,12 +57,13 @@ def check_output(path: str | os.PathLike[str], data: Path | None = None) -> None
     check_writable(path)
 
 
-def _parse_tetrad(text: str) -> tuple[list[str], Marks]:
+def _parse_tetrad(text: str) -> MixedGraph:
     """Whatever follows an edge on its line, and any later section, is passed over."""
-    found = re.match(r"\s*Graph Nodes:\s+(.+)\s+Graph Edges:((?s:.*?))(?:^Graph \w|\Z)", text, re.MULTILINE)
+    found = re.match(rf"\s*Graph Nodes:\s+(.+)\s+Graph Edges:((?s:.*?))(?:{_LATER_SECTION}|\Z)", text, re.MULTILINE)
     if not found:
         raise MbsplitError("a Tetrad graph has 'Graph Nodes:', a line of names, and 'Graph Edges:'")
-    places = {name: place for place, name in enumerate(dict.fromkeys(re.findall(r"[^\s,;]+", found[1])))}
+    nodes = {node[1:-1] if node[0] + node[-1] == "()" else node: node for node in re.findall(r"[^\s,;]+", found[1])}
+    places = {name: place for place, name in enumerate(nodes)}
     codes = {symbol: code for code, mark in MARKS.items() for symbol in SYMBOLS[mark]}
     marks = np.zeros((len(places), len(places)), np.int8)
     for line in filter(None, map(str.strip, found[2].splitlines())):
@@ -68,4 +72,5 @@ def _parse_tetrad(text: str) -> tuple[list[str], Marks]:
             raise MbsplitError(f"{line[:80]!r} is not a new edge between two of the nodes, such as '1. A --> B'")
         first, second = places[edge[1]], places[edge[4]]
         marks[second, first], marks[first, second] = codes[edge[2]], codes[edge[3]]
-    return list(map(unquote, places)), marks
+    latents = [unquote(name) for name, written in nodes.items() if name != written]
+    return MixedGraph.from_marks(list(map(unquote, places)), marks, latents)

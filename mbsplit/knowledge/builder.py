@@ -44,11 +44,12 @@ class KnowledgeBuilder:
         for earlier, later in pairwise(groups):
             self.state_all(line, "precedence", earlier, later)
 
-    def finish(self) -> Knowledge:
+    def finish(self, direct_tiers: bool = False) -> Knowledge:
         """All that was stated."""
         return Knowledge(
             tiers=self._tiers,
             closed_tiers=[number for (number,) in self._statements["closed"]],
+            direct_tiers=direct_tiers,
             required=self._statements["required"],
             forbidden=self._statements["forbidden"],
             probabilities=self._statements["probability"],

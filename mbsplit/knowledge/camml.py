@@ -1,6 +1,6 @@
 """CaMML's expert priors, as its ExpertElicitedTOMCoster reads them: `block { statement; statement; }`.
 
-The `latent` block and quoted names are our own additions.
+The `latent` and `indicators` blocks and quoted names are our own additions.
 """
 
 import re
@@ -68,7 +68,7 @@ def parse_camml(text: str, source: str) -> Knowledge:
                 chains.append((statement.line, _chain(statement)))
             case "arcs":
                 _add_arcs(builder, statement)
-            case "latent":
+            case "latent" | "indicators":
                 _add_latent(builder, latents, statement)
             case "set":
                 _check_setting(statement)
@@ -93,7 +93,11 @@ def _statements(text: str, source: str) -> Iterator[_Statement]:
     for opening in found:
         where = line(opening.start(), (text + "\n").index("\n", opening.start()))
         brace = next(found, None)
-        if opening[0] not in ("set", "tier", "arcs", "latent", "ed", "kt") or not brace or brace[0] != "{":
+        if (
+            opening[0] not in ("set", "tier", "arcs", "latent", "indicators", "ed", "kt")
+            or not brace
+            or brace[0] != "{"
+        ):
             raise MbsplitError(f"{where}: expected `tier {{`, `arcs {{`, `latent {{`, `set {{` or Tetrad's /knowledge")
         run: list[re.Match[str]] = []
         for match in found:
@@ -180,7 +184,8 @@ def _add_latent(builder: KnowledgeBuilder, latents: dict[str, Latent], statement
     if len(states) > 1:
         raise statement.error(f"{name!r} already has another number of states")
     try:
-        latents[name] = Latent(name, states=max(states, default=None))
+        indicators = statement.block == "indicators" or bool(earlier and earlier.indicators)
+        latents[name] = Latent(name, states=max(states, default=None), indicators=indicators)
     except MbsplitError as error:
         raise statement.error(str(error)) from None
     builder.state(statement.line, "latent", name)

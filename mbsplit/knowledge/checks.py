@@ -15,6 +15,11 @@ _Node = str | int
 def check_consistent(claims: Claims) -> None:
     """The hard claims must fit one causal order, and must not rule out an arc that is given some probability."""
     _check_order(claims)
+    check_arcs(claims)
+
+
+def check_arcs(claims: Claims) -> None:
+    """No arc that is given some probability may be ruled out by another claim."""
     for (parent, child), (probability, source) in claims.arcs.items():
         if not probability:
             continue

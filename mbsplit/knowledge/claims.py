@@ -1,6 +1,7 @@
 """Knowledge indexed by what it is about, with one claim for each thing and its source as errors quote it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import permutations, product
 from typing import NamedTuple
 
 from mbsplit.errors import MbsplitError
@@ -26,6 +27,22 @@ class Claims(NamedTuple):
         yield from ((name, source) for name, (_, source) in self.tiers.items())
         yield from ((name, source) for pair, source in self.precedences.items() for name in pair)
         yield from ((name, source) for pair, (_, source) in self.arcs.items() for name in pair)
+
+    def with_tiers_as_arcs(self) -> "Claims":
+        """With no tiers, but each arc forbidden that runs against them or lies within a closed one."""
+        arcs = dict(self.arcs)
+        for (parent, (start, source)), (child, (end, _)) in permutations(self.tiers.items(), 2):
+            if start > end or (start == end and start in self.closed):
+                arcs.setdefault((parent, child), (0.0, source))
+        return Claims({}, {}, self.precedences, arcs)
+
+    def isolate_children(self, latent: str, variables: Iterable[str], source: str) -> None:
+        """Forbid, in place, each arc into or out of a latent's children of which nothing else is claimed."""
+        children = [child for parent, child in self.required() if parent == latent]
+        for child, other in product(children, variables):
+            if child != other:
+                self.arcs.setdefault((child, other), (0.0, source))
+                self.arcs.setdefault((other, child), (0.0, source))
 
 
 def contradiction(problem: str, *sources: str) -> MbsplitError:

@@ -1,9 +1,10 @@
 """From knowledge by name to the learners' priors by number."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from mbsplit.errors import MbsplitError
-from mbsplit.knowledge.checks import check_consistent, check_families
+from mbsplit.knowledge.checks import check_arcs, check_consistent, check_families
 from mbsplit.knowledge.claims import Claims, gather
 from mbsplit.knowledge.statements import Knowledge
 from mbsplit.reading.text import suggest
@@ -11,6 +12,9 @@ from mbsplit_learners.priors import Priors
 
 if TYPE_CHECKING:
     from mbsplit.model.table import Table
+
+_MOST_IN_DIRECT_TIERS = 500
+"""Each pair of these is a forbidden arc. Larger tiers are obeyed in the stricter sense, which forbids paths too."""
 
 
 def to_priors(knowledge: Knowledge, table: "Table") -> tuple[Priors, tuple[str, ...]]:
@@ -27,6 +31,12 @@ def to_priors(knowledge: Knowledge, table: "Table") -> tuple[Priors, tuple[str, 
 
     claims = gather(knowledge)
     _check_names(claims, number, table.set_aside)
+    if knowledge.direct_tiers and _can_lead_back(claims, states):
+        check_arcs(claims)
+        claims = claims.with_tiers_as_arcs()
+    for latent in knowledge.latents:
+        if latent.indicators:
+            claims.isolate_children(latent.name, states, knowledge.cite("latent", latent.name))
     check_consistent(claims)
     check_families(claims, states, {latent.name: knowledge.cite("latent", latent.name) for latent in knowledge.latents})
     priors = Priors(
@@ -37,6 +47,11 @@ def to_priors(knowledge: Knowledge, table: "Table") -> tuple[Priors, tuple[str, 
         latent_states=tuple(latent.states or 0 for latent in knowledge.latents),
     )
     return priors, tuple(latent.name for latent in knowledge.latents)
+
+
+def _can_lead_back(claims: Claims, variables: Collection[str]) -> bool:
+    """Whether Tetrad's tiers must become forbidden arcs. With every variable in a tier they say just what ours do."""
+    return len(claims.tiers) < len(variables) and len(claims.tiers) <= _MOST_IN_DIRECT_TIERS
 
 
 def _check_names(claims: Claims, known: dict[str, int], set_aside: dict[str, str]) -> None:

@@ -22,6 +22,8 @@ class Latent:
     parents: Sequence[str] = ()
     states: int | None = None
     """If None, the message length chooses."""
+    indicators: bool = False
+    """Whether its children only measure it: they then have no other arc, but for those that are stated."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not tidy(self.name):
@@ -33,6 +35,7 @@ class Latent:
             children=tidy_all(self.children),
             parents=tidy_all(self.parents),
             states=None if self.states is None else int(self.states),
+            indicators=bool(self.indicators),
         )
 
 
@@ -52,6 +55,8 @@ class Knowledge:
     """Earliest first. No directed path leads from a later tier to an earlier one."""
     closed_tiers: Sequence[int] = ()
     """Positions in `tiers`, from 0, of those with no arc between two of their variables."""
+    direct_tiers: bool = False
+    """Whether the tiers are Tetrad's, which let a path lead back through a column that is in no tier."""
     required: Sequence[Pair] = ()
     """(parent, child)"""
     forbidden: Sequence[Pair] = ()
@@ -70,6 +75,7 @@ class Knowledge:
             tiers=tuple(map(tidy_all, _items("tiers", self.tiers))),
             closed_tiers=_items("closed_tiers", self.closed_tiers),
             probabilities=_probabilities(self.probabilities),
+            direct_tiers=bool(self.direct_tiers),
             latents=latents,
         )
         for name in ("required", "forbidden", "precedences"):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise, permutations
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 from mbsplit.errors import MbsplitError
@@ -53,7 +53,9 @@ def parse_tetrad(text: str, source: str) -> Knowledge:
                 raise MbsplitError(f"{body[-1].quoted}: a group needs a line of parents and a line of children")
             for parents, children in zip(body[::2], body[1::2], strict=True):
                 line = f"{parents.quoted} with {children.quoted}"
-                builder.state_all(line, kind, _names(parents.text, name), _names(children.text, name))
+                for parent, child in product(_names(parents.text, name), _names(children.text, name)):
+                    if parent != child:
+                        builder.state(line, kind, parent, child)
         else:
             for text, line in body:
                 if len(pair := _names(text, name)) != 2:
@@ -63,7 +65,7 @@ def parse_tetrad(text: str, source: str) -> Knowledge:
     for tier in tiers.values():
         builder.add_tier(tier.members.items(), tier.flags.get("*"))
     _forbid_skipping(builder, tiers)
-    return builder.finish()
+    return builder.finish(direct_tiers=len(tiers) > 1)
 
 
 def _lines(text: str, source: str) -> Iterator[_Line]:
@@ -101,10 +103,10 @@ def _tiers(lines: list[_Line], name: re.Pattern[str]) -> dict[int, _Tier]:
 
 
 def _add_structure(builder: KnowledgeBuilder, tiers: dict[int, _Tier]) -> None:
-    """A further set of tiers, which orders its own variables alone."""
-    for earlier, later in pairwise(tiers.values()):
+    """A further set of tiers, which forbids arcs back among its own variables alone."""
+    for earlier, later in combinations(tiers.values(), 2):
         for name, line in later.members.items():
-            builder.state_all(line, "precedence", earlier.members, [name])
+            builder.state_all(line, "forbidden", [name], earlier.members)
     for tier in tiers.values():
         for pair in permutations(tier.members, 2) if "*" in tier.flags else ():
             builder.state(tier.flags["*"], "forbidden", *pair)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 from urllib.parse import quote
@@ -41,9 +41,11 @@ class MixedGraph:
 
     variables: tuple[str, ...]
     edges: tuple[Edge, ...]
+    latents: frozenset[str] = frozenset()
+    """Those of the variables that are hidden."""
 
     @classmethod
-    def from_marks(cls, variables: Sequence[str], marks: Marks) -> Self:
+    def from_marks(cls, variables: Sequence[str], marks: Marks, latents: Iterable[str] = ()) -> Self:
         """The graph of a matrix in the form of `mbsplit_learners.ancestral.marks`, with its edges sorted by name."""
         rank = list(MARKS).index
         edges = [
@@ -51,7 +53,7 @@ class MixedGraph:
             for a, b in np.argwhere(marks)
             if (rank(marks[b, a]), variables[a]) < (rank(marks[a, b]), variables[b])
         ]
-        return cls(tuple(variables), tuple(sorted(edges)))
+        return cls(tuple(variables), tuple(sorted(edges)), frozenset(latents))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -64,7 +66,9 @@ class MixedGraph:
         return forward | {(edge.second, edge.first): edge.at_first for edge in self.edges}
 
     def __str__(self) -> str:
-        nodes = ";".join(map(_tetrad_name, self.variables))
+        nodes = ";".join(
+            ("({})" if name in self.latents else "{}").format(_tetrad_name(name)) for name in self.variables
+        )
         edges = "".join(f"{number}. {edge}\n" for number, edge in enumerate(self.edges, 1))
         return f"Graph Nodes:\n{nodes}\n\nGraph Edges:\n{edges}"
 

@@ -72,14 +72,26 @@ def test_knowledge_survives_json_with_its_lines(parse):
         ("latent { H 3 -> A B; H <- C; }", {"latents": [Latent("H", states=3)], "required": ["HA", "HB", "CH"]}),
         (
             "\ufeff/knowledge\r\naddtemporal\r\n3 D\r\n1* A B\r\n2 \r\n\r\nforbiddirect\r\nA D\r\nrequiredirect\r\nB D",
-            {"tiers": [["A", "B"], "D"], "closed_tiers": [0], "forbidden": ["AD"], "required": ["BD"]},
+            {
+                "tiers": [["A", "B"], "D"],
+                "closed_tiers": [0],
+                "forbidden": ["AD"],
+                "required": ["BD"],
+                "direct_tiers": True,
+            },
         ),
-        ("// no opening\naddtemporal\n0- A\n1 B\n2 C", {"tiers": ["A", "B", "C"], "forbidden": ["AC"]}),
+        (
+            "// no opening\naddtemporal\n0- A\n1 B\n2 C",
+            {"tiers": ["A", "B", "C"], "forbidden": ["AC"], "direct_tiers": True},
+        ),
         (
             "/knowledge\nforbiddengroup\nA B\nC\nrequiredgroup\nC\nD E",
             {"forbidden": ["AC", "BC"], "required": ["CD", "CE"]},
         ),
-        ("/knowledge\ntierstructure x\n1 A\n2* B C", {"precedences": ["AB", "AC"], "forbidden": ["BC", "CB"]}),
+        ("/knowledge\ntierstructure x\n1 A\n2* B C", {"forbidden": ["BA", "CA", "BC", "CB"]}),
+        ("/knowledge\nrequiredgroup\nA B\nB C", {"required": ["AB", "AC", "BC"]}),
+        ("indicators { H -> A B; }", {"latents": [Latent("H", indicators=True)], "required": ["HA", "HB"]}),
+        ('{"tiers": [["A"], ["B"]], "closed_tiers": [1]}', {"tiers": ["A", "B"], "closed_tiers": [1]}),
         ('/knowledge comma\naddtemporal\n1 blood pressure , "a, b"', {"tiers": [["blood pressure", "a, b"]]}),
     ],
 )
@@ -120,6 +132,9 @@ def test_files(parse, text, expected):
         ("tier { A < B; } arcs { B -> A 0.5; }", "runs against the tiers"),
         ("arcs { A << B 1; B -> A 0.5; }", "runs against a precedence"),
         ("tier { A < B; }\nlatent { H -> A C;\nH <- B; }", "(?=.*line 1)(?=.*line 2)(?=.*line 3)no causal order"),
+        ('{"tier": []}', "k.txt: 'tier' is not a field"),
+        ('{"tiers": 3}', "k.txt: Expected `array`"),
+        ("/knowledge\naddtemporal\n1 A\n2 B\nrequiredirect\nB A", "runs against the tiers"),
         ("/knowledge\nA B", "line 2 `A B`: expected addtemporal"),
         ("/knowledge\naddtemporal\nA B", "line 3 `A B`: expected a tier's number"),
         ("/knowledge\nrequiredirect\nA B C", "line 3 `A B C`: expected two names"),
@@ -157,6 +172,34 @@ def test_required_parents_must_fit_in_a_table(parents, states, message):
     names = [f"v{number}" for number in range(parents + 1)]
     with pytest.raises(MbsplitError, match=message):
         to_priors(Knowledge(required=[(name, "v0") for name in names[1:]]), table(names, states))
+
+
+def test_tetrads_tiers_let_a_path_lead_back_through_a_column_in_no_tier(parse):
+    back = "\nrequiredirect\nC D\nD A"
+    priors, _ = to_priors(parse("/knowledge\naddtemporal\n1* A B\n2 C" + back), table())
+    assert priors == Priors(arcs={(2, 3): 1, (3, 0): 1, (2, 0): 0, (2, 1): 0, (0, 1): 0, (1, 0): 0})
+    with pytest.raises(MbsplitError, match="no causal order"):
+        to_priors(parse("tier { A B < C; } arcs { C -> D 1; D -> A 1; }"), table())
+
+
+def test_tetrads_tiers_are_ours_when_they_hold_every_column(parse):
+    priors, _ = to_priors(parse("/knowledge\naddtemporal\n1* A B\n2 C"), table("ABC"))
+    assert priors == Priors({0: 0, 1: 0, 2: 1}, frozenset({0}))
+
+
+def test_indicators_have_no_arc_but_those_that_are_stated():
+    latents = [Latent("H", ["A", "B"], indicators=True), Latent("G", ["B", "C"])]
+    priors, _ = to_priors(Knowledge(latents=latents, probabilities={("D", "A"): 0.5}), table())
+    names = "ABCDEHG"
+    allowed = {names[a] + names[b] for a, b in permutations(range(7), 2) if priors.arcs.get((a, b)) != 0}
+    assert {arc for arc in allowed if set(arc) & set("AB")} == {"HA", "HB", "GB", "DA"}
+    assert allowed >= {a + b for a, b in permutations("CDEHG", 2)}
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_file_from_notepad(tmp_path, encoding):
+    (tmp_path / "k.txt").write_text("tier { größe < B; }\n", encoding, newline="\r\n")
+    assert read_knowledge(tmp_path / "k.txt") == Knowledge(tiers=["größe", "B"])
 
 
 def test_a_missing_file(tmp_path):
