@@ -1,7 +1,7 @@
 """A table as the learner sees it: every cell the number of a state, and for numeric columns their values too."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-Data: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | pa.Table"
+Data: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | NDArray[Any] | pa.Table"
 """A table as the user gives it."""
 
 DATE = "date"

@@ -10,18 +10,20 @@ import pyarrow as pa
 
 from mbsplit.errors import MbsplitError
 from mbsplit.reading.cells import Cells, Source, from_arrow
-from mbsplit.reading.delimited import open_text
+from mbsplit.reading.decoding import find_codec, open_text
 from mbsplit.reading.limits import check_size
 from mbsplit.reading.options import ReadOptions
 
-_DATE = re.compile(r"""^(@attribute +(?:'[^']*'|"[^"]*"|\S+)) +date\b.*""", re.IGNORECASE)
+_ATTRIBUTE = r"""^(@attribute +(?:'[^']*'|"[^"]*"|\S+)) +"""
+_DATE = re.compile(_ATTRIBUTE + r"date\b.*", re.IGNORECASE)
+_NUMBER = re.compile(_ATTRIBUTE + r"(?:integer|real|numeric)\b.*", re.IGNORECASE)
 _BLOCK_CELLS = 1 << 20
 
 
 def open_arff(path: Path, options: ReadOptions) -> Source:
     """Read the file in blocks of rows, so that few cells are Python objects at once."""
     try:
-        with open_text(path, options) as text:
+        with open_text(path, find_codec(path, options)) as text:
             content = arff.load(_as_the_parser_knows(text), encode_nominal=True, return_type=arff.DENSE_GEN)
             names, kinds = zip(*content["attributes"], strict=True) if content["attributes"] else ((), ())
             types = [
@@ -50,9 +52,11 @@ def open_arff(path: Path, options: ReadOptions) -> Source:
 
 
 def _as_the_parser_knows(lines: Iterable[str]) -> Iterator[str]:
-    """liac-arff rejects dates, and tabs in declarations, both of which Weka allows."""
+    """liac-arff rejects dates, a range after a number's type, and tabs in declarations, all of which Weka allows."""
     for line in lines:
-        yield _DATE.sub(r"\1 string", line.strip().replace("\t", " ")) if line.lstrip().startswith("@") else line
+        if line.lstrip().startswith("@"):
+            line = _NUMBER.sub(r"\1 numeric", _DATE.sub(r"\1 string", line.strip().replace("\t", " ")))
+        yield line
 
 
 def _explain(error: Exception) -> str:

@@ -23,7 +23,9 @@ _IN_WORDS = re.compile(
     rf"(?P<year>\d{{4}}|\d\d){_CLOCK}",
     re.I,
 )
-_TIME = re.compile(r"(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?:\s?([ap])\.?m\.?)?", re.I)
+_TIME = re.compile(
+    r"(?:(-?\d{1,6}) days?,? \+?)?(-?)(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?:\s?([ap])\.?m\.?)?", re.I
+)
 
 
 def is_date(text: str) -> bool:
@@ -82,12 +84,12 @@ def _full_year(digits: str) -> int:
 
 
 def parse_time(text: str) -> float | None:
-    """The hours of "16:30", "4:30 PM" or "100:00:05"."""
+    """The hours of "16:30", "4:30 PM", "100:00:05" or "4 days 04:00:05"."""
     if not (found := _TIME.fullmatch(text)):
         return None
-    minus, hours, minutes, seconds, half = found.groups()
+    days, minus, hours, minutes, seconds, half = found.groups()
     whole = int(hours) % 12 + 12 * (half.lower() == "p") if half else int(hours)
-    microseconds = round((whole * 3600 + int(minutes) * 60 + float(seconds or 0)) * 10**6)
+    microseconds = round(((24 * int(days or 0) + whole) * 3600 + int(minutes) * 60 + float(seconds or 0)) * 10**6)
     return (-microseconds if minus else microseconds) / MICROSECONDS_AN_HOUR
 
 

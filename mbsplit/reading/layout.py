@@ -27,12 +27,37 @@ def head_size(options: ReadOptions) -> int:
 def find_header(head: Sequence[Sequence[str]], options: ReadOptions) -> tuple[list[str], int]:
     """The column names, and how many of the first rows, `head`, come before the data."""
     names, above = _find_names(head, options.header)
+    if above:
+        names = _fit_to_rows(names, [row for row in head[above:-1] or head[above:] if any(row)])
+    if options.skip is None and any(
+        cell.startswith('{"ImportId"') for row in head[above + 1 : above + 2] for cell in row
+    ):
+        return names, above + 2  # Qualtrics writes each question, and then its own code for it, below the names.
     if options.skip is None and above and (notes := rows_about_columns(head[above:], options.missing)):
         raise MbsplitError(
             f"row {above + notes} ({quote(filter(None, map(tidy, head[above + notes - 1])))}) looks like units or "
             f"labels, not a case: pass --skip {notes} to start below it, or --skip 0 if it is a case"
         )
     return names, min(above + (options.skip or 0), len(head))
+
+
+def _fit_to_rows(names: list[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    """A name, perhaps empty, for each cell of rows that are all of one length."""
+    widths = set(map(len, rows))
+    if numpy_mark := re.fullmatch(r"# (\S+)", names[0]):
+        names = [numpy_mark[1], *names[1:]]
+    if len(widths) != 1:
+        return names
+    (width,) = widths
+    if len(names) == width + 1 and names[0] == "#" and names[-1].strip():
+        return names[1:]
+    if len(names) > width:
+        return names if "".join(names[width:]).strip() else names[:width]
+    if not any(cell.strip() for row in rows for cell in row[len(names) :]):
+        return names + [""] * (width - len(names))
+    if len(names) == width - 1 and len({row[0] for row in rows}) == len(rows) > 2:
+        return ["", *names]  # R's write.table gives no name to its row labels.
+    return names
 
 
 def _find_names(head: Sequence[Sequence[str]], header: int | None) -> tuple[list[str], int]:
@@ -71,7 +96,9 @@ def _looks_like_data(names: list[str], below: Sequence[Sequence[str]], below_tit
     return 2 * alike > len(named)
 
 
-def text_source(names: list[str], columns: Sequence[Sequence[pa.Array]], options: ReadOptions) -> Source:
+def text_source(
+    names: list[str], columns: Sequence[Sequence[pa.Array]], options: ReadOptions, quoted: bool = False
+) -> Source:
     """The columns of text below a header, each in chunks, less the rows that are blank from end to end."""
     blank = np.ones(sum(map(len, columns[0])), np.bool_)
     repeat = blank & (options.header is None and len(names) > 1 and not all(map(str.isdecimal, names)))
@@ -79,7 +106,7 @@ def text_source(names: list[str], columns: Sequence[Sequence[pa.Array]], options
         if not (blank.any() or repeat.any()):
             break
         cells = from_arrow(name, column)
-        texts = np.array([text.strip() for text in cells.values.to_pylist()], object)
+        texts = np.array(["NA" if text is None else text.strip() for text in cells.values.to_pylist()], object)
         blank &= (texts == "")[cells.indices]
         repeat &= (texts == name.strip())[cells.indices]
     if repeat.any():
@@ -89,7 +116,7 @@ def text_source(names: list[str], columns: Sequence[Sequence[pa.Array]], options
     kept = np.flatnonzero(~blank) if blank.any() else None
 
     def load(position: int, name: str) -> Cells:
-        cells = from_arrow(name, columns[position])
+        cells = from_arrow(name, columns[position])._replace(quoted=quoted)
         return cells if kept is None else cells._replace(indices=cells.indices[kept])
 
     rows = len(blank) - int(blank.sum())
@@ -111,7 +138,7 @@ def _cell(chunks: Sequence[pa.Array], row: int) -> str:
 def _refuse_footer(first: Cells, alone: bool) -> None:
     """Totals, or a note: some words `alone` in the last row, below a column that does not name its rows."""
     last = first.indices[-1]
-    label = first.values[last].as_py().strip()
+    label = (first.values[last].as_py() or "").strip()
     note = alone and " " in label and 2 * len(first.values) < len(first.indices)
     if (note or _TOTAL.fullmatch(label)) and len(first.indices) > 2 and np.count_nonzero(first.indices == last) == 1:
         raise MbsplitError(

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import chain, repeat, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,11 +31,13 @@ def is_flag(column: Column) -> bool:
 def find_groups(flags: Flags, weights: NDArray[np.float64] | None, taken: Collection[str]) -> Iterator[Column]:
     """The variables that some of these columns are between them. None gets a name that is `taken`."""
     left, names = dict(flags), set(taken)
-    for members, needs_all in _candidates(left):
+    # Whole groups come first, since a part of one also looks like a group that lacks a state.
+    for members, complete in chain(
+        zip(_by_prefix(flags), repeat(True)), zip(_by_cells(left), repeat(True)), zip(_by_prefix(flags), repeat(False))
+    ):
         if not (1 < len(members) < MAX_STATES and all(name in left for name in members)):
             continue
-        complete = _is_complete([left[name] for name in members], weights)
-        if complete or (complete is False and not needs_all):
+        if _is_complete([left[name] for name in members], weights) is complete:
             column = _variable(members, complete, names)
             names.add(column.name)
             for name in members:
@@ -59,23 +61,24 @@ def group_codes(column: Column, flags: Flags, rows: int) -> NDArray[np.uint8]:
     return codes
 
 
-def _candidates(left: Flags) -> Iterator[tuple[list[str], bool]]:
-    """Sets of columns to try, each with whether every row must have a 1 in it. `left` shrinks as they are taken."""
-    by_prefix = defaultdict(list)
-    for name in sorted(left):
+def _by_prefix(flags: Flags) -> list[list[str]]:
+    """The sets of columns whose names start alike up to a separator, the shortest start first."""
+    named = defaultdict(list)
+    for name in sorted(flags):
         for separator in re.finditer(f"(?<=.)[{re.escape(_SEPARATORS)}](?=.)", name):
-            by_prefix[name[: separator.end()]].append(name)
-    for prefix in sorted(by_prefix, key=lambda prefix: (len(prefix), prefix)):
-        yield by_prefix[prefix], False
+            named[name[: separator.end()]].append(name)
+    return [named[prefix] for prefix in sorted(named, key=lambda prefix: (len(prefix), prefix))]
 
-    # Other names, such as R's "soilclay" or a bare "clay", leave only the cells to go by.
-    names = sorted(name for name in left if not re.fullmatch(r"[A-Za-z]?\d+", name))
-    if 2 < len(names) <= MAX_STATES:
-        ones = np.array([np.packbits(left[name] == 1) for name in names])
-        for name, mine in zip(names, ones, strict=True):
-            apart = [other for other, theirs in zip(names, ones, strict=True) if not (mine & theirs).any()]
-            if len(apart) > 1:
-                yield sorted([name, *apart]), True
+
+def _by_cells(flags: Flags) -> Iterator[list[str]]:
+    """Each column with the others that are never 1 when it is, for names such as R's "soilclay" or a bare "clay"."""
+    names = sorted(name for name in flags if not re.fullmatch(r"[A-Za-z]?\d+", name))
+    if len(names) > MAX_STATES:
+        return
+    ones = {name: np.packbits(flags[name] == 1) for name in names}
+    for name in names:
+        if len(apart := [other for other in names if not (ones[name] & ones[other]).any()]) > 1:
+            yield sorted([name, *apart])
 
 
 def _is_complete(members: Sequence[NDArray[np.uint8]], weights: NDArray[np.float64] | None) -> bool | None:

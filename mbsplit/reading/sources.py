@@ -20,7 +20,8 @@ from mbsplit.reading.text import quote, suggest, tidy
 
 _COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_ARCHIVES = (".zip", ".xz", ".7z", ".tar", ".tgz")
+_STATISTICAL = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
+_ARCHIVES = (".zip", ".npz", ".xz", ".7z", ".tar", ".tgz")
 
 
 class Columns:
@@ -87,8 +88,7 @@ def open_table(data: Data, options: ReadOptions) -> Iterator[Columns]:
         yield Columns(_open(data, options))
     except UnicodeError as error:
         raise MbsplitError(
-            f"{where}it is not {options.encoding or 'UTF-8'} text: name its encoding with --encoding "
-            "(from Excel, cp1252 for CSV and utf-16 for Unicode Text)"
+            f"{where}it is not {options.encoding or 'UTF-8, UTF-16 or cp1252'} text: name its encoding with --encoding"
         ) from error
     except (MbsplitError, Unusable, OSError, csv.Error, pa.ArrowException) as error:
         cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)
@@ -98,17 +98,25 @@ def open_table(data: Data, options: ReadOptions) -> Iterator[Columns]:
 def _open(data: Data, options: ReadOptions) -> Source:
     if isinstance(data, str | os.PathLike):
         return _open_file(Path(data).expanduser(), options)
-    from mbsplit.reading.typed import open_arrow, open_frame
+    from mbsplit.reading.typed import open_array, open_arrow, open_frame
 
     if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
         return open_frame(data)
+    if isinstance(data, np.ndarray):
+        return open_array(data)
     if hasattr(data, "__arrow_c_stream__"):
         return open_arrow(pa.table(data))
-    raise MbsplitError(f"the data must be a path, a DataFrame or an Arrow table, not {type(data).__name__}")
+    raise MbsplitError(
+        f"the data must be a path, a DataFrame, a NumPy array or an Arrow table, not {type(data).__name__}"
+    )
 
 
 def _open_file(path: Path, options: ReadOptions) -> Source:
     size = path.stat().st_size
+    if path.is_dir():
+        from mbsplit.reading.typed import open_parquet_folder
+
+        return open_parquet_folder(path)
     if not path.is_file():
         raise MbsplitError("it is not a regular file")
     if not size:
@@ -128,6 +136,17 @@ def _open_file(path: Path, options: ReadOptions) -> Source:
         from mbsplit.reading.arff import open_arff
 
         return open_arff(path, options)
-    from mbsplit.reading.delimited import open_delimited
+    if path.suffix.lower() in _STATISTICAL:
+        from mbsplit.reading.statistical import open_statistical
 
-    return open_delimited(path, options, spaces=suffix not in (".csv", ".tsv"))
+        return open_statistical(path, options)
+    if suffix == ".npy":
+        from mbsplit.reading.typed import open_array
+
+        try:
+            return open_array(np.load(path, mmap_mode="r", allow_pickle=False))
+        except (ValueError, EOFError) as error:
+            raise MbsplitError("it is not a NumPy array of numbers or text") from error
+    from mbsplit.reading.delimited import open_text_file
+
+    return open_text_file(path, suffix, options)

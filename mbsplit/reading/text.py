@@ -18,6 +18,16 @@ def tidy_all(given: object) -> tuple[str, ...]:
     return tuple(tidy(str(item)) for item in items)
 
 
+def codec_of(content: bytes) -> str:
+    """The codec for some text: UTF-16 if it starts with that mark, UTF-8 if it is valid so, or else Excel's own."""
+    if content.isascii():
+        return "utf-8-sig"
+    from ftfy import guess_bytes
+
+    name = guess_bytes(content)[1]
+    return "utf-8-sig" if name.startswith("utf-8") else name.removeprefix("sloppy-")
+
+
 def quote(texts: Iterable[str], most: int = 3) -> str:
     """The first few texts, quoted and on one line."""
     every = list(texts)

@@ -1,11 +1,13 @@
-"""Sources whose columns have types: DataFrames, Arrow tables and Parquet files."""
+"""Sources whose columns have types: DataFrames, NumPy arrays, Arrow tables and Parquet files."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from mbsplit.errors import MbsplitError
 from mbsplit.reading.cells import Cells, Source, chunks_of, from_arrow
 
 if TYPE_CHECKING:
@@ -31,6 +33,19 @@ def open_frame(frame: "pd.DataFrame") -> Source:
         )
 
     return Source([str(name) for name in frame.columns], len(frame), load)
+
+
+def open_array(array: NDArray[Any]) -> Source:
+    """An array of rows, whose columns are X1, X2 and so on, or one of records with named fields."""
+    import pandas as pd
+
+    if array.ndim != (1 if array.dtype.names else 2):
+        raise MbsplitError(f"an array must have rows and columns, and this one has the shape {array.shape}")
+    names = None if array.dtype.names else [f"X{position + 1}" for position in range(array.shape[1])]
+    try:
+        return open_frame(pd.DataFrame(array.astype(array.dtype.newbyteorder("="), copy=False), columns=names))
+    except ValueError as error:
+        raise MbsplitError(f"the array is not a table ({error})") from error
 
 
 def open_arrow(table: pa.Table) -> Source:
@@ -60,6 +75,30 @@ def open_parquet(path: Path) -> Source:
         return _typed_cells(name, column, categorical.get(kept[position]))
 
     return Source(kept, file.metadata.num_rows, load)
+
+
+def open_parquet_folder(folder: Path) -> Source:
+    """The Parquet files below a folder, in the order of their names. A folder such as `year=2024` gives a column."""
+    import pyarrow.dataset as ds
+
+    def is_part(file: Path) -> bool:
+        hidden = any(name[0] in "._" for name in file.relative_to(folder).parts)
+        return file.is_file() and not hidden and file.suffix.lower() in (".parquet", ".pq", "")
+
+    if not (files := sorted(str(file) for file in folder.rglob("*") if is_part(file))):
+        raise MbsplitError("it is a folder with no Parquet file in it")
+    layout = {"format": "parquet", "partitioning": "hive", "partition_base_dir": str(folder)}
+    first = ds.dataset(files, **layout)
+    # The first file alone would hide a column that only later ones have, or that is empty in it.
+    schemas = [first.schema, *(part.physical_schema for part in first.get_fragments())]
+    dataset = ds.dataset(files, pa.unify_schemas(schemas, promote_options="permissive"), **layout)
+    names, categorical = _columns(dataset.schema)
+    kept = [name for name in dataset.schema.names if name in names]
+
+    def load(position: int, name: str) -> Cells:
+        return _typed_cells(name, dataset.to_table([kept[position]]).column(0), categorical.get(kept[position]))
+
+    return Source(kept, dataset.count_rows(), load)
 
 
 def _columns(schema: pa.Schema) -> tuple[set[str], dict[str, bool]]:

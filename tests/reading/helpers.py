@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from mbsplit.model.table import MISSING
-from mbsplit.reading.encode import read_table
+from mbsplit.reading.encode import read_like, read_table
 from mbsplit.reading.options import ReadOptions
 
 
@@ -47,3 +47,14 @@ def assert_same(table, other):
     assert table.set_aside == other.set_aside
     np.testing.assert_array_equal(table.codes, other.codes)
     np.testing.assert_equal(table.numbers, other.numbers)
+
+
+def numbers_of(values, **options):
+    """Column x as read, and its numbers."""
+    table = read(beside_another(values), **options)
+    return table.columns[0], table.numbers["x"]
+
+
+def read_again(table, data, **options):
+    """New rows, read like a table's."""
+    return read_like(data, table.columns, ReadOptions(**options))

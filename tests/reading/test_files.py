@@ -11,21 +11,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from mbsplit.errors import MbsplitError
-from mbsplit.reading import delimited, limits
+from mbsplit.reading import decoding, delimited, limits
 from tests.reading.helpers import assert_same, labels, patients, read
 
 FRAME = patients()
 CLEAN = FRAME.to_csv(index=False)
 HEADER, BODY = CLEAN.split("\n", 1)
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(content, name="data.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write
 
 
 TWINS = {
@@ -46,6 +37,15 @@ TWINS = {
     "all quoted": FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL),
     "space before quotes": CLEAN.replace(",yes", ', "yes"'),
     "trailing separator": CLEAN.replace("\n", ",\n"),
+    "separator after the names": f"{HEADER},\n{BODY}",
+    "separator after the rows": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "separator after some rows": HEADER + "\n" + BODY.replace("\n", ",\n", 9),
+    "numpy's mark": "# " + CLEAN,
+    "qualtrics": f"{HEADER}\nWhere?,Dose?,Income?,Smoker?\n" + ",".join(['"{""ImportId"":""Q""}"'] * 4) + f"\n{BODY}",
+    "lined up": "".join(
+        "".join((cell or "?").rjust(12) for cell in line.split(",")) + "\n"
+        for line in CLEAN.replace("New York", '"New York"').splitlines()
+    ),
     "accents apart": CLEAN.replace("ö", "o\u0308", 3),
     "fixed decimals": FRAME.astype({"dose": float}).to_csv(index=False, float_format="%.4f"),
     "exponents": FRAME.to_csv(index=False, float_format="%.6e"),
@@ -92,18 +92,20 @@ def test_three_decimals_throughout_are_not_in_doubt(write):
     assert read(write("a,b\n1.200,x\n3.400,y\n")).columns[0].states == ("1.2", "3.4")
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_another_encoding_is_named_and_not_guessed(write, encoding):
-    path = write(CLEAN.encode(encoding))
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8"])
+def test_excels_encodings_need_no_option(write, monkeypatch, encoding):
+    assert_same(read(write(CLEAN.encode(encoding))), read(FRAME))
+    monkeypatch.setattr(decoding, "_SAMPLE_BYTES", 101)
+    late = "a,b\n" + "x,y\n" * 900 + "Köln €,z\n" * 90
+    if encoding != "utf-16":
+        assert read(write(late.encode(encoding))).columns[0].states == ("Köln €", "x")
+
+
+def test_another_encoding_must_be_named(write):
+    path = write("a,b\nあ、い,x\nう,y\n".encode("shift_jis"))
     with pytest.raises(MbsplitError, match="--encoding"):
         read(path)
-    assert_same(read(path, encoding=encoding), read(FRAME))
-
-
-@pytest.mark.parametrize("row", [b"\xf6,z\n", b"\xf6,z,ragged\n"])
-def test_a_bad_byte_far_down_names_the_encoding_too(write, row):
-    with pytest.raises(MbsplitError, match="--encoding"):
-        read(write(b"a,b\n" + b"x,y\n" * 9000 + row))
+    assert read(path, encoding="shift_jis").columns[0].states == ("あ、い", "う")
 
 
 def test_compressed_and_spaced_files(write):
@@ -204,7 +206,7 @@ def test_a_bad_file_is_one_line_that_names_it(write, content, name, message):
 
 
 def test_what_is_no_table_is_refused(tmp_path):
-    for data, message in [(tmp_path / "no.csv", "No such file"), (tmp_path, "not a regular file"), ([1], "not list")]:
+    for data, message in [(tmp_path / "no.csv", "No such file"), (tmp_path, "no Parquet file"), ([1], "not list")]:
         with pytest.raises(MbsplitError, match=message):
             read(data)
 
@@ -272,7 +274,7 @@ def test_arff_keeps_declared_states_in_dense_and_sparse_rows(write):
     text = """% a comment
         @RELATION r
         @attribute\t'the size'\t{small, 'very large', unused}
-        @attribute count numeric
+        @attribute count integer [0,9]
         @attribute day date "yyyy-MM-dd"
         @data
         'very large', 2.0, 2020-01-02
