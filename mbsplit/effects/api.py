@@ -62,12 +62,16 @@ def effect(
     model = None if model is None else opened(model)
     # Adjusting for a number by its bin would leave some confounding, so only the question's own cuts are kept.
     asked = tidy_all([treatment, outcome, *(given or ())])
-    unbinned = replace(reading, bins=None, cuts={name: cuts for name, cuts in reading.cuts.items() if name in asked})
+    cuts = {name: cuts for name, cuts in reading.cuts.items() if name in asked}
+    unbinned = replace(reading, bins=None, cuts=cuts, numeric=(*reading.numeric, *sorted(reading.cuts.keys() - cuts)))
     table = read_table(data, unbinned)
     question = pose(table, treatment, outcome, values, state, given)
     if known is not None:
         to_priors(known, table)  # refuses names that the table lacks, and contradictions
     order, columns = Order(known or Knowledge()), {column.name for column in table.columns}
+
+    if late := sorted(order.after(question.treatment.name).intersection(question.given)):
+        raise MbsplitError(f"{late[0]!r} comes after the treatment, so it cannot choose a subgroup")
 
     if (rows := experiment_rows(table, question)) is not None:
         study = Study(table, question, learning.seed, {}, rows)

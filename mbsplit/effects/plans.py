@@ -20,6 +20,7 @@ MOST_ADJUSTED = 60
 """Beyond what the network needs, a plan adjusts for this many variables at most, the nearest first."""
 
 _PROBABLE = 0.05
+_KNOWN_EARLIER = "known to come before the treatment"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Plan:
     """Those that confound."""
     ordered: bool = True
     """Whether the readings or the knowledge put the treatment before the outcome."""
+    harmless: frozenset[str] = frozenset()
+    """The variables that neither of those can change. An experiment that sets one leaves the effect as it is."""
 
 
 def make_plans(readings: list[Reading], order: Order, question: Question, observed: Collection[str]) -> list[Plan]:
@@ -78,12 +81,7 @@ def experiment_plan(order: Order, question: Question, observed: Collection[str])
     """Nothing confounds a treatment that was set. What is known to come before it only narrows the interval."""
     treatment, outcome = question.treatment.name, question.outcome.name
     earlier = sorted(order.before(treatment).intersection(observed) - {outcome, *question.given})[:MOST_ADJUSTED]
-    if late := sorted(order.after(treatment).intersection(question.given)):
-        raise MbsplitError(f"{late[0]!r} comes after the treatment, so it cannot choose a subgroup")
     return Plan(1.0, (Route("experiment", tuple(earlier)),), dict.fromkeys(earlier, _KNOWN_EARLIER))
-
-
-_KNOWN_EARLIER = "known to come before the treatment"
 
 
 class _View:
@@ -142,7 +140,7 @@ class _View:
         for name in sorted((near & self.changed) - adjusted - {self.treatment, self.outcome}):
             left_out[name] = "may be changed by the treatment or the outcome"
         reasons = {name: self._reason(name, needed) for route in routes for name in route.adjusted}
-        return Plan(0, tuple(routes), reasons, left_out, tuple(sorted(latents)), self.ordered)
+        return Plan(0, tuple(routes), reasons, left_out, tuple(sorted(latents)), self.ordered, frozenset(self.allowed))
 
     def _separator(self, among: set[str]) -> set[str] | None:
         """A least set that closes every back door, with the subgroup's variables in it."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from mbsplit.errors import MbsplitError
 from mbsplit.methods.regressors import Floats, cells, quantiles
 from mbsplit.model.table import Column, Table
-from mbsplit.reading.numbers import spell
+from mbsplit.reading.matching import number_of
 from mbsplit.reading.text import quote, suggest, tidy
+from mbsplit.reading.values import spell_in
 
 LEAST_CASES = 5
 """Each of the two groups that are compared needs this many cases."""
@@ -113,7 +114,8 @@ def _compared(column: Column, doses: Floats, weights: Floats, given: Sequence[ob
     if first == second:
         raise MbsplitError(f"both values of {column.name!r} are {_label(column, first)}: give --from and --to")
     if column.numeric and not all(lowest <= value <= highest for value in (first, second)):
-        raise MbsplitError(f"the rows can compare values of {column.name!r} from {lowest:g} to {highest:g} only")
+        span = f"{_label(column, lowest)} to {_label(column, highest)}"
+        raise MbsplitError(f"the rows can compare values of {column.name!r} from {span} only")
     return first, second
 
 
@@ -135,14 +137,15 @@ def _subgroup(column: Column, values: Floats, wanted: object) -> tuple[NDArray[n
     if len(wanted) != 2:
         raise MbsplitError(f"a range of {column.name!r} has two ends, as (low, high), not {wanted!r}")
     if is_quantity(column):
-        column, values = Column(column.name, (), numeric=True), amounts(column, values)
+        column, values = replace(column, numeric=True), amounts(column, values)
     low, high = (None if end is None else _value(column, end) for end in wanted)
     chosen = (values >= (-np.inf if low is None else low)) & (values <= (np.inf if high is None else high))
     return chosen, _RANGE.join("" if end is None else _label(column, end) for end in (low, high))
 
 
 def _value(column: Column, given: object) -> float:
-    text, number = tidy(str(given)), _number(given)
+    text = tidy(str(given))
+    number = _number(text) if (meant := number_of(text, column)) is None else meant
     if column.numeric:
         if not math.isfinite(number):
             raise MbsplitError(f"{column.name!r} is a number, and {text!r} is not")
@@ -157,7 +160,7 @@ def _value(column: Column, given: object) -> float:
 
 
 def _label(column: Column, value: float) -> str:
-    return spell(float(value)) if column.numeric else column.states[int(value)]
+    return spell_in(column.unit, float(value)) if column.numeric else column.states[int(value)]
 
 
 def _number(value: object) -> float:

@@ -63,7 +63,7 @@ class Study:
             rows = self.experiment
             if rows is None:
                 # Setting the treatment frees it from its causes, which only an adjustment can take in its stride.
-                harmless = [*route.adjusted, *([] if route.through else [self.question.treatment.name])]
+                harmless = plan.harmless - set(through) if through else plan.harmless | {self.question.treatment.name}
                 rows = untouched_rows(self.table, self.question, harmless)
             varying = [name for name in (*route.adjusted, *through) if _varies(cells(self.table, name)[rows])]
             if not set(varying).issuperset(through):
@@ -104,13 +104,7 @@ class Study:
     def bounds(self, answer: Answer) -> Interval:
         """All that the effect could be under any confounding, if outcomes stay in the range seen (Manski, 1990)."""
         question = self.question
-        cases = gather(
-            self.table,
-            question,
-            untouched_rows(self.table, question, answer.adjusted.keys() | {question.treatment.name}),
-            (),
-            self.seed,
-        )
+        cases = gather(self.table, question, question.inside, (), self.seed)
         ends = np.nanmin(cases.outcomes), np.nanmax(cases.outcomes)
         first, second = (cases.usable & (cases.values[question.treatment.name] == value) for value in question.values)
         bounds = []

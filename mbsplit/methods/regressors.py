@@ -23,11 +23,15 @@ def cells(table: Table, name: str) -> Floats:
 
 
 def counts_and_weights(table: Table) -> tuple[Floats, Floats]:
-    """How many cases each row holds, and the weight of each. Only whole numbers can be counts."""
+    """How many whole cases each row holds, and the weight of each of those."""
     ones = np.ones(table.codes.shape[1])
     if table.weights is None:
         return ones, ones
-    return (table.weights, ones) if (table.weights % 1 == 0).all() else (ones, table.weights)
+    # Sampling weights are scaled to their worth, (Σw)² / Σw², which is to say that their squares have the same sum.
+    if np.isclose(table.weights @ table.weights, table.weights.sum(), rtol=1e-9):
+        return ones, table.weights
+    counts = np.maximum(table.weights.round(), 1)
+    return counts, table.weights / counts
 
 
 def quantiles(values: Floats, weights: Floats, shares: Sequence[float]) -> Floats:

@@ -12,7 +12,7 @@ from mbsplit.methods.checking.fit import cross_validated_fit, for_new_rows, own_
 from mbsplit.methods.checking.independences import implied_independences
 from mbsplit.model.mixed_graph import MixedGraph
 from mbsplit.model.result import Result
-from mbsplit.model.table import Data
+from mbsplit.model.table import Data, Table
 from mbsplit.options import check_whole
 from mbsplit.reading.encode import read_table
 from mbsplit.reading.options import ReadOptions
@@ -45,11 +45,7 @@ def check(model: Model | MixedGraph, data: Data, *, fit: bool = True, seed: int 
         raise MbsplitError(
             f"a check needs two variables that both the model ({quote(shown)}) and the table ({quote(columns)}) have"
         )
-    if unused := [name for name in columns if name not in shown]:
-        cuts = {name: cuts for name, cuts in options.cuts.items() if name in shown}
-        categorical = tuple(name for name in options.categorical if name in shown)
-        options = replace(options, ignore=(*options.ignore, *unused), cuts=cuts, categorical=categorical)
-        table = read_table(data, options)
+    table = _only(table, set(shown))
 
     notes = []
     if absent := [name for name in shown if name not in columns]:
@@ -70,3 +66,15 @@ def check(model: Model | MixedGraph, data: Data, *, fit: bool = True, seed: int 
         except MbsplitError as reason:
             notes.append(f"There is no cross-validated fit: {reason}.")
     return Check(tuple(tests), implied, own, refitted, tuple(notes))
+
+
+def _only(table: Table, names: set[str]) -> Table:
+    kept = [place for place, column in enumerate(table.columns) if column.name in names]
+    return replace(
+        table,
+        columns=tuple(table.columns[place] for place in kept),
+        codes=table.codes[kept],
+        interventions=None if table.interventions is None else table.interventions[kept],
+        numbers={name: values for name, values in table.numbers.items() if name in names},
+        set_aside={},
+    )

@@ -48,7 +48,7 @@ def cross_validated_fit(
     folds = np.random.default_rng(seed).multinomial(counts.astype(np.int64), np.full(FOLDS, 1 / FOLDS)).T
     learning, scores = Options(seed=seed, latents=False, posterior=False), []
     for left_out in folds:
-        rest = replace(table, weights=(counts - left_out) * weights, set_aside={})
+        rest = replace(table, weights=(counts - left_out) * weights)
         fitted = learn_table(rest, exactly, learning, RunOptions(), None)
         scores.append(fitted.log_likelihood(data, **for_new_rows(options)).to_numpy())
     return _fit(np.ravel(scores), np.ravel(folds * weights * _observational(table)))
