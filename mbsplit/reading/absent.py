@@ -13,6 +13,7 @@ _STATA = {f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"}
 _MARKERS = _DASHES | _STATA | {"na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "missing", "\\n", "."}
 _ALSO_WORDS = frozenset({"None", "none", "NONE", "Na", "Nan", "Nat", "nat", "NAT"})
 _REGIONS = frozenset({"EU", "EMEA", "APAC", "LATAM", "ROW"})
+_NINES_AMONG_WORDS = re.compile("-9+|999+")
 _GENOTYPE = re.compile("[ABCGT]{2}")
 
 _NINES = [10**digits - 1 for digits in range(1, 10)]
@@ -29,6 +30,9 @@ def is_marker(word: str) -> bool:
 def markers_among_words(words: Collection[str], quoted: bool) -> set[str]:
     """The words of a column of text that mean missing. If the file has `quoted` its text, its "NA" is text."""
     markers = {word for word in words if is_marker(word)} - _ALSO_WORDS
+    with_digits = {word for word in words if any(map(str.isdigit, word))}
+    if all(map(_NINES_AMONG_WORDS.fullmatch, with_digits)):
+        markers |= with_digits
     if not markers:
         return markers
     others = set(words) - markers
@@ -93,7 +97,7 @@ def _run_apart(
             apart = first > 76 or (gap > 1.5 * np.median(steps) and (rows >= 3 or gap > span))
             apart = apart and not (len(rest) < 5 and gap <= steps.max())
         elif first > 76:
-            apart = gap > 2 * span or (rows >= 3 and gap > 10 * steps.max())
+            apart = gap > span * (0.5 if below else 2) or (rows >= 3 and gap > 10 * steps.max())
         else:  # A 9 after the answers 1 to 5.
             apart = numbers[-1] == 9 and rows >= 5 and gap >= 2 + (size > 1 or span < 6) and (steps == 1).all()
         if apart:

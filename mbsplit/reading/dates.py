@@ -13,11 +13,14 @@ MICROSECONDS_A_DAY = 24 * MICROSECONDS_AN_HOUR
 
 _FIRST_SHORT_YEAR = 1940
 """A year of two digits lies in the hundred years from this one."""
+_EXCEL_1970 = 25_569
+_EXCEL_DAYS = (32_874, 54_789)
+"""Excel's numbers for 1990 to 2050. Lower ones might count from 1960 or 1970, as other programs do."""
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _CLOCK = r"(?P<clock>[T ,:]+\d{1,2}:\d\d[\d:.]*(?:\s?[ap]m)?(?: ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?))?)?"
 _YEAR_FIRST = re.compile(rf"[12]\d{{3}}(?:([-/.])\d\d?\1\d\d?{_CLOCK}|[-/](?:0[1-9]|1[0-2])|-?Q[1-4])", re.I)
-_IN_DIGITS = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|\d\d){_CLOCK}", re.I)
+_IN_DIGITS = re.compile(rf"(\d\d?)([-/.])(0?[1-9]|[12]\d|3[01])\2(\d{{4}}|\d\d){_CLOCK}", re.I)
 _IN_WORDS = re.compile(
     rf"(?:[a-z]{{3,9}},? )??(?P<day>{_DAY}[-/ ]?{_MONTH}|{_MONTH}(?:[-/ ]{_DAY}(?=[-/, ]))?)[-/, ]*"
     rf"(?P<year>\d{{4}}|\d\d){_CLOCK}",
@@ -66,7 +69,7 @@ def parse_dates(texts: Sequence[str], order: str | None) -> NDArray[np.float64]:
 def _with_year_first(text: str, order: str | None) -> str | None:
     """A date in a form that leaves the parser nothing to guess."""
     if _YEAR_FIRST.fullmatch(text):
-        return text
+        return f"{text[:4]}-{3 * int(text[-1]) - 2:02}" if text[-2] in "Qq" else text
     if found := _IN_DIGITS.fullmatch(text):
         part = dict(zip(order or "dmy", found.group(1, 3, 4), strict=True))
         if int(part["m"]) > 12:
@@ -81,6 +84,27 @@ def _with_year_first(text: str, order: str | None) -> str | None:
 
 def _full_year(digits: str) -> int:
     return int(digits) if len(digits) > 2 else _FIRST_SHORT_YEAR + (int(digits) - _FIRST_SHORT_YEAR) % 100
+
+
+def dates_in_numbers(numbers: NDArray[np.float64], named_as_date: bool) -> NDArray[np.float64] | None:
+    """The days of numbers that are all dates, such as 20240324, or such as Excel's 45375 if they are named so."""
+    known = numbers[~np.isnan(numbers)]
+    if not len(known):
+        return None
+    low, high = known.min(), known.max()
+    if named_as_date and _EXCEL_DAYS[0] <= low and high <= _EXCEL_DAYS[1]:
+        return numbers - _EXCEL_1970
+    if not (low >= 19000101 and high <= 21001231 and (named_as_date or len(known) > 4)):
+        return None
+    distinct, position = np.unique(known, return_inverse=True)
+    if len(distinct) > 75_000 or (distinct != distinct.round()).any():  # more than those years have days
+        return None
+    days = parse_dates([f"{n // 10000}-{n // 100 % 100:02}-{n % 100:02}" for n in map(int, distinct)], None)
+    if np.isnan(days).any():
+        return None
+    found = numbers.copy()
+    found[~np.isnan(numbers)] = days[position]
+    return found
 
 
 def parse_time(text: str) -> float | None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from itertools import takewhile
 
 _GENOTYPE = re.compile(r"(?:([a-z])/?\1 ?)+", re.IGNORECASE)
 
@@ -42,6 +43,7 @@ _POLES = (
     "lower<higher lower<upper less<more small<large small<big short<tall short<long young<old cold<hot slow<fast "
     "weak<strong light<heavy early<late inaccurate<accurate liberal<conservative decreased<increased"
 )
+_OPPOSITES = [poles.split("<") for poles in _POLES.split()]
 _MIDDLE = re.compile(
     r"neither .*|neutral|undecided|unsure|medium|med|mid|middle|middle aged|moderate|average|avg|normal|intermediate"
     r"|(about the |the )?same|unchanged|no change|warm"
@@ -134,9 +136,9 @@ def _as_ratings(texts: list[str]) -> list[tuple[float, ...]] | None:
     shared = set.intersection(*map(set, words))
     for phrases in (words, [[word for word in each if word not in shared] for each in words]):
         plain = [" ".join(each) for each in phrases]
-        for poles in _POLES.split():
-            ranks = [_between_poles(text, *poles.split("<")) for text in plain]
-            if None not in ranks and len(set(ranks)) > 1:
+        for poles in _OPPOSITES:
+            ranks = list(takewhile(lambda rank: rank is not None, (_between_poles(text, *poles) for text in plain)))
+            if len(ranks) == len(plain) and len(set(ranks)) > 1:
                 return [(rank or 0,) for rank in ranks]
         for steps in _STEPS:
             # Two letters, such as "M" and "S", are as likely to stand for something else.

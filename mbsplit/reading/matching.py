@@ -76,7 +76,7 @@ def _in_unit_of(column: Column, plain: Values, interpret: Interpreter) -> Values
     """The numbers of a binned column. Its unit may be left unwritten, but those in another unit stay words."""
     values = plain.as_numbers()
     if column.unit:
-        values = interpret.measured(column.name, values, column.date_order)
+        values = interpret.measured(column.name, values, column)
     if values.unit == column.unit or (not values.unit and column.unit not in (DATE, TIME)):
         return values.without([x for text in column.missing_codes if (x := parse(text)) is not None])
     return plain.as_words()

@@ -235,7 +235,8 @@ def _as_words(tally: _Tally, values: Values) -> Coding:
     spelling = one_spelling_each({label: count for label, count in rows.items() if label not in markers})
     kept = {at: spelling[label] for at, label in labels.items() if label not in markers}
     column, lookup = tally.as_states(kept, natural=True)
-    return replace(column, note=_join([column.note, _read_as_missing(markers)])), lookup
+    codes = tuple(word for word in markers if not is_marker(word))
+    return replace(column, note=_join([column.note, _read_as_missing(markers)]), missing_codes=codes), lookup
 
 
 def _numbers_then_text(label: str) -> tuple[float, str]:

@@ -13,10 +13,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
-from mbsplit.model.table import DATE, TIME
+from mbsplit.model.table import DATE, TIME, Column
 from mbsplit.reading.absent import ALWAYS_MISSING, is_marker
 from mbsplit.reading.cells import Cells, Unusable, to_numpy
-from mbsplit.reading.dates import date_orders, is_date, parse_dates, parse_time, spell_date, spell_time
+from mbsplit.reading.dates import (
+    date_orders,
+    dates_in_numbers,
+    is_date,
+    parse_dates,
+    parse_time,
+    spell_date,
+    spell_time,
+)
 from mbsplit.reading.limits import MAX_STATES
 from mbsplit.reading.numbers import DecimalMark, is_sign, parse, spell, without_unit
 from mbsplit.reading.options import ReadOptions
@@ -29,6 +37,9 @@ _MANY = 4 * MAX_STATES
 _SAMPLE = 64
 _PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]+)?$"
 _GROUPED_BY_POINTS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])date($|[\W_]))|[a-z]Date")
+_SUMS_WITH_POINTS = ("$", "US$", "USD", "£", "GBP", "¥", "JPY")
+"""Beside these, the comma of 1,200 parts thousands."""
 _WHOLE_NUMBERS = re.compile(r"-?\d+(,-?\d+)+")
 
 
@@ -116,15 +127,23 @@ class Interpreter:
         """Text values made tidy, with "" for those that are missing."""
         return _texts(cells.values, (*self.missing_codes(cells.name), *missing))
 
-    def measured(self, name: str, values: Values, date_order: str | None = None) -> Values:
-        """With dates, times and numbers beside a unit read as numbers, if most of the column's words are such."""
+    def measured(self, name: str, values: Values, like: Column | None = None) -> Values:
+        """With dates, times and numbers beside a unit read as numbers, if most of the column's words are such.
+
+        `like` is how the same column was read in learning.
+        """
         words = {at: word for at, word in values.words.items() if not is_marker(word)}
+        if not words and not values.unit and name not in self._options.numeric:
+            if like and like.unit != DATE:
+                return values
+            days = dates_in_numbers(values.numbers, bool(like or _DATE_NAME.search(name)))
+            return values if days is None else values._replace(numbers=days, unit=DATE)
         sample = sorted(words.values())[:: len(words) // _SAMPLE + 1]
         if 2 * sum(map(_is_measurement, sample)) <= len(sample):
             return values
         bare = np.count_nonzero(~np.isnan(values.numbers))
         if 2 * sum(map(is_date, sample)) > len(sample) and bare < len(words):
-            return self._with_dates(name, values, words, date_order)
+            return self._with_dates(name, values, words, like.date_order if like else None)
         times = {at: hours for at, word in words.items() if (hours := parse_time(word)) is not None}
         if 2 * len(times) > len(words) + bare:
             return values.as_words().reading(times)._replace(unit=TIME)
@@ -132,7 +151,8 @@ class Interpreter:
 
     def _without(self, values: Values, codes: tuple[str, ...]) -> Values:
         if values.unit in (DATE, TIME):
-            return values.without([x for x in parse_dates(codes, None) if not math.isnan(x)] if codes else [])
+            dates = [code for code in codes if is_date(code)]
+            return values.without(parse_dates(dates, None).tolist()) if dates else values
         return values.without([x for text in codes if (x := parse(text, self._options.decimal or ".")) is not None])
 
     def _with_dates(self, name: str, values: Values, words: dict[int, str], learned: str | None) -> Values:
@@ -150,13 +170,13 @@ class Interpreter:
             (order,) = orders
         days = dict(zip(words, parse_dates(list(words.values()), order).tolist(), strict=True))
         found = {at: day for at, day in days.items() if not math.isnan(day)}
-        if order and shown and (wrong := sorted(words[at] for at in days.keys() - found if is_date(words[at]))):
+        if 2 * len(found) <= len(words):
+            return values
+        if wrong := sorted(words[at] for at in days.keys() - found if is_date(words[at])):
             raise MbsplitError(
-                f"column {name!r} holds {quote(wrong)}, which is no date in the order {order}: "
+                f"column {name!r} holds {quote(wrong)}, which is no date{f' in the order {order}' if order else ''}: "
                 "mend that, or pass --dates, or pass the column to --categorical"
             )
-        if not found:
-            return values
         return values.as_words().reading(found)._replace(unit=DATE, date_order=order if shown else None)
 
     @cached_property
@@ -175,7 +195,11 @@ class Interpreter:
             raise MbsplitError(f"column {name!r} holds numbers in {quote(units)}: put them in one unit")
         if len(units) != 1:
             return values
-        decimal = self._mark.of(name, [text for text, _ in parts.values()])
+        texts = [text for text, _ in parts.values()]
+        if units[0] in _SUMS_WITH_POINTS and not self._options.decimal and None not in map(parse, texts):
+            decimal = "."
+        else:
+            decimal = self._mark.of(name, texts)
         found = {at: x for at, (text, _) in parts.items() if (x := parse(text, decimal)) is not None}
         bare = values.numbers[values.numbers > 0]
         if units == ["%"] and len(bare) and bare.max() < 1 < max(found.values(), default=0):

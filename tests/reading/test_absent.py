@@ -92,6 +92,11 @@ def test_a_marker_among_its_like_is_a_state(words):
     assert column_of(words)[1] == words
 
 
+def test_nines_among_words_are_missing_in_new_rows_too():
+    table = read(beside_another(["yes", "no", "-99"]))
+    assert labels(table)["x"][2] is labels(read_again(table, pd.DataFrame({"x": [-99]})))["x"][0] is None
+
+
 def test_quotation_marks_show_what_r_meant(write):
     text = '"","region","gene","n"\n"1","EU","NA",1\n"2",NA,"TP53",NA\n"3","AS",NA,2\n'
     assert labels(read(write(text))) == {

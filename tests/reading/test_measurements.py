@@ -19,7 +19,18 @@ EITHER = [f"{day:02}/{month:02}/2024" for month in range(1, 7) for day in range(
 
 @pytest.mark.parametrize(
     "form",
-    ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y", "%d%b%Y", "%B %d, %Y", "%A, %d %B %Y"],
+    [
+        "%Y-%m-%d",
+        "%Y/%m/%d",
+        "%Y%m%d",
+        "%d/%m/%Y",
+        "%m/%d/%y",
+        "%d.%m.%Y",
+        "%d-%b-%y",
+        "%d%b%Y",
+        "%B %d, %Y",
+        "%A, %d %B %Y",
+    ],
 )
 def test_dates_are_days_since_1970(form):
     column, days = numbers_of([day.strftime(form) for day in DAYS] + ["NA"])
@@ -31,6 +42,15 @@ def test_dates_are_days_since_1970(form):
 def test_dates_with_times(form):
     expected = [(moment - datetime(1970, 1, 1)) / timedelta(1) for moment in MOMENTS]
     assert numbers_of([moment.strftime(form) for moment in MOMENTS])[1] == pytest.approx(expected, abs=1e-9)
+
+
+def test_excels_numbers_are_dates_in_a_column_that_is_named_so():
+    serials = [(day - date(1899, 12, 30)).days for day in DAYS]
+    table = read(pd.DataFrame({"start_date": serials, "income": serials}))
+    assert (table.numbers["start_date"][0], table.numbers["income"][0]) == (
+        (DAYS[0] - date(1970, 1, 1)).days,
+        serials[0],
+    )
 
 
 def test_a_zone_counts():
@@ -89,13 +109,22 @@ def test_a_later_date_is_read_as_the_earlier_ones_were():
         again = read_again(table, pd.DataFrame({"x": [value]}))
         assert (again.numbers["x"][0], labels(again)["x"]) == (later, [column.states[-1]])
     assert (number_of("2031-02-03", column), spell_in(column.unit, later)) == (later, "2031-02-03")
-    with pytest.raises(MbsplitError, match="holds '45000', but the model knows only dates"):
-        read_again(table, pd.DataFrame({"x": [45000]}))
+    with pytest.raises(MbsplitError, match="holds '4500', but the model knows only dates"):
+        read_again(table, pd.DataFrame({"x": [4500]}))
 
 
 def test_a_few_dates_are_states_in_time_order():
     column, _ = column_of(["1 May 2024", "1 April 2024", "1 June 2023"] * 5)
     assert (column.states, column.ordered) == (("2023-06-01", "2024-04-01", "2024-05-01"), True)
+
+
+def test_a_quarter_or_a_month_is_its_first_day():
+    assert column_of(["2024Q2", "2023-Q4", "Feb 2024", "2024-03"])[1] == [
+        "2024-04-01",
+        "2023-10-01",
+        "2024-02-01",
+        "2024-03-01",
+    ]
 
 
 def test_dates_can_be_cut():
@@ -107,7 +136,15 @@ def test_a_run_of_years_is_no_serial_number():
 
 
 @pytest.mark.parametrize(
-    "words", [["May", "June"], ["5-9", "10-14"], ["1.2.3", "1.2.4"], ["2019-20", "2020-21"], ["3A", "3B"]]
+    "words",
+    [
+        ["May", "June"],
+        ["5-9", "10-14"],
+        ["1.2.3", "1.2.4"],
+        ["2019-20", "2020-21"],
+        ["3A", "3B"],
+        ["12-34-56", "20-45-11"],
+    ],
 )
 def test_labels_that_resemble_dates_stay_labels(words):
     assert column_of(words)[1] == words
@@ -135,6 +172,7 @@ def test_numbers_beside_a_sign(form, unit, rows):
 def test_sums_as_accountants_and_germans_write_them():
     many = [f"${n}" for n in range(1, 40)]
     assert numbers_of(["($1,200.50)", "-$3", "$ 4", *many])[1][:3].tolist() == [-1200.5, -3, 4]
+    assert numbers_of([f"${n},200" for n in range(1, 11)])[1][0] == 1200
     assert numbers_of([f"1.{n}00,50 €" for n in range(10)])[1][2] == 1200.5
 
 
