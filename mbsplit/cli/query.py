@@ -1,4 +1,4 @@
-"""`mbsplit query` and `mbsplit predict`."""
+"""`mbsplit describe`, `mbsplit query` and `mbsplit predict`."""
 
 import json
 from collections.abc import Collection
@@ -9,13 +9,31 @@ from typing import Annotated
 import typer
 
 from mbsplit.cli.convert import Model
+from mbsplit.cli.display import print_lines
 from mbsplit.cli.options import with_options
 from mbsplit.errors import MbsplitError
+from mbsplit.model.answer import COVERAGE, Answer
 from mbsplit.reading.options import FOR_LEARNING, ReadOptions
 
 commands = typer.Typer()
 
 _BAR_WIDTH = 30
+
+
+@commands.command()
+def describe(
+    model: Model,
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these variables.")] = None,
+) -> None:
+    """Print a saved result's summary, and each variable's model in words."""
+    from mbsplit.formats import load, network_of
+    from mbsplit.model.result import Result
+
+    loaded = load(model)
+    network = network_of(loaded)
+    sentences = [f"{name}: {network.describe(name)}" for name in names or network.variables]
+    summary = [*loaded.summary().splitlines(), ""] if isinstance(loaded, Result) and not names else []
+    print_lines([*summary, *sentences])
 
 
 @commands.command()
@@ -29,8 +47,7 @@ def query(
     """Ask what is probable given what is seen, or what an intervention would do. Repeat an option for more."""
     from mbsplit.formats import as_network
     from mbsplit.formats.spelling import printable
-    from mbsplit.inference.description import state_label
-    from mbsplit.inference.questions import state_number
+    from mbsplit.inference.questions import setting, setting_label
 
     network = as_network(model)
     seen, forced = _values("--given", given or [], network.variables), _values("--do", do or [], network.variables)
@@ -39,17 +56,19 @@ def query(
             typer.echo(json.dumps(asdict(answer)))
             continue
         conditions = [
-            form.format(state_label(network[name], state_number(network[name], value)))
+            form.format(setting_label(network, name, setting(network, name, value)))
             for form, values in [("do({})", forced), ("{}", seen)]
             for name, value in values.items()
         ]
         width = max(map(len, answer.probabilities))
         lines = [
             f"P({answer.target}{' | ' if conditions else ''}{', '.join(conditions)})",
+            *_numbers(answer, network.column(answer.target).unit),
             *(
                 f"  {state:<{width}}  {_digits(p)}  {'█' * round(_BAR_WIDTH * p)}"
                 for state, p in answer.probabilities.items()
             ),
+            *([f"Sampled: no probability's standard error is over {answer.error:.1g}."] if answer.error else []),
             *(f"Note: {caveat}" for caveat in answer.caveats),
         ]
         typer.echo("\n".join(printable(line).rstrip() for line in lines))
@@ -97,6 +116,16 @@ def _values(option: str, assignments: list[str], names: Collection[str]) -> dict
         if values.setdefault(name, value) != value:
             raise MbsplitError(f"{option} has two values for {name!r}")
     return values
+
+
+def _numbers(answer: Answer, unit: str) -> list[str]:
+    from mbsplit.inference.units import spell_number
+
+    if answer.mean is None or answer.interval is None:
+        return []
+    mean, low, high = (spell_number(number, unit) for number in (answer.mean, *answer.interval))
+    error = f" (sampling error {answer.mean_error:.1g})" if answer.mean_error else ""
+    return [f"  mean {mean}{error}; {COVERAGE:.0%} of cases from {low} to {high}"]
 
 
 def _digits(probability: float) -> str:

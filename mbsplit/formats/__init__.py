@@ -62,7 +62,7 @@ def save(model: Network | Result, path: str | os.PathLike[str]) -> None:
         raise MbsplitError(f"cannot write {path}: {suffix} needs a learned result, and this is only a network")
     with replacing(path) as draft:
         write = resolve_name(f"mbsplit.{_WRITERS[suffix]}")
-        draft.write_bytes(write(network_of(model) if suffix in _NETWORK_WRITERS else model))
+        draft.write_bytes(write(network_of(model).as_tables() if suffix in _NETWORK_WRITERS else model))
 
 
 def load(path: str | os.PathLike[str]) -> Network | Result:

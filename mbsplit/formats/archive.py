@@ -12,18 +12,17 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import msgspec
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mbsplit.errors import MbsplitError
-from mbsplit.formats.checks import checked_network, numbers, table_shape
-from mbsplit.model.network import Variable
-from mbsplit.model.result import Arc, LatentEvidence, Ranking, Result, Subnet
+from mbsplit.formats.checks import checked_network
+from mbsplit.formats.stored_models import StoredVariable, stored_arrays, stored_variable, variables_of
+from mbsplit.model.result import Arc, LatentEvidence, Ranking, Result, RunnerUp, Subnet
 from mbsplit.model.table import Column
 
-VERSION = 1
+VERSION = 2
 _DAMAGE = (zipfile.BadZipFile, zlib.error, pa.ArrowException, msgspec.MsgspecError)
 _DAMAGE_ELSEWHERE = (LookupError, ValueError, OSError, EOFError, RuntimeError)  # What zipfile also raises.
 
@@ -34,19 +33,10 @@ class _Header:
 
 
 @dataclass
-class _Variable:
-    name: str
-    states: tuple[str, ...]
-    parents: tuple[str, ...]
-    latent: bool
-    cuts: tuple[float, ...] | None
-
-
-@dataclass
 class _Encoded:
     """The fields of a Result that JSON cannot hold as they are."""
 
-    variables: list[_Variable]
+    variables: list[StoredVariable]
     arc_probabilities: list[tuple[str, str, float]]
     posterior_columns: list[tuple[str, str]]
 
@@ -66,13 +56,22 @@ class _Plain:
     set_aside: dict[str, str]
     settled_arcs: tuple[Arc, ...]
     finished: bool
+    # Version 1 lacks the rest.
+    form_arcs: tuple[Arc, ...] = ()
+    runners_up: tuple[RunnerUp, ...] = ()
+    cases: float | None = None
+    weighted_by: str = ""
+    unseen_pairs: tuple[tuple[str, str], ...] = ()
+    notes: tuple[str, ...] = ()
+    tiers: tuple[tuple[str, ...], ...] = ()
+    latents_sought: bool = True
 
 
 def dumps(result: Result) -> bytes:
     """The same result always gives the same bytes."""
     variables, posteriors = list(result.network.variables.values()), result.latent_posteriors
     encoded = _Encoded(
-        [_Variable(v.name, v.states, v.parents, v.latent, v.cuts) for v in variables],
+        list(map(stored_variable, variables)),
         sorted((*arc, probability) for arc, probability in result.arc_probabilities.items()),
         list(posteriors.columns),
     )
@@ -80,7 +79,7 @@ def dumps(result: Result) -> bytes:
     columns = {str(i): column.to_numpy() for i, (_, column) in enumerate(posteriors.items())}
     members = {
         "result.json": _json({"version": VERSION, **vars(encoded), **plain}),
-        "tables.parquet": _parquet({"table": [v.table.astype(np.float64).ravel() for v in variables]}),
+        "tables.parquet": _parquet(stored_arrays(variables)),
         "posteriors.parquet": _parquet(columns or {"none": pa.nulls(len(posteriors))}),
     }
     buffer = io.BytesIO()
@@ -112,15 +111,14 @@ def loads(content: bytes) -> Result:
 
 def _result(document: Any, tables: pa.Table, posteriors: pa.Table) -> Result:
     encoded, plain = msgspec.convert(document, _Encoded, strict=False), msgspec.convert(document, _Plain, strict=False)
-    states = {variable.name: variable.states for variable in encoded.variables}
-    variables = [
-        Variable(**vars(v), table=numbers(v.name, cells, table_shape(v.name, v.parents, states)))
-        for v, cells in zip(encoded.variables, tables["table"].to_numpy(), strict=True)
-    ]
+    network = checked_network(variables_of(encoded.variables, tables))
     labels = encoded.posterior_columns
+    for name, variable in network.variables.items():
+        if variable.trait and variable.states != tuple(state for latent, state in labels if latent == name):
+            raise MbsplitError(f"the posteriors of {name!r} do not match its states")
     frame = pd.DataFrame({i: posteriors[str(i)].to_numpy() for i in range(len(labels))}, range(posteriors.num_rows))
     return Result(
-        network=checked_network(variables),
+        network=network,
         latent_posteriors=frame.set_axis(pd.MultiIndex.from_tuples(labels, names=["latent", "state"]), axis=1),
         arc_probabilities={(parent, child): probability for parent, child, probability in encoded.arc_probabilities},
         **vars(plain),

@@ -26,7 +26,9 @@ def notes(spelled: Variable, original: Variable, network: Network) -> dict[str, 
         "states": original.states if spelled.states != original.states else None,
         "latent": ["true"] if original.latent else None,
         "cuts": None if original.cuts is None else [repr(float(cut)) for cut in original.cuts],
+        "trait": None if original.trait is None else [repr(float(value)) for value in original.trait],
         "settled": [parent for parent in original.parents if (parent, original.name) in network.settled_arcs] or None,
+        "form": [parent for parent in original.parents if (parent, original.name) in network.form_arcs] or None,
         "unfinished": None if network.finished else ["true"],
     }
     return {_PREFIX + key: ",".join(map(_encode, texts)) for key, texts in items.items() if texts is not None}
@@ -36,19 +38,23 @@ def restored(variables: Sequence[Variable], texts: Sequence[Sequence[str]]) -> N
     """The network of a file's variables and the properties of each. Other programs' properties are passed over."""
     found = [dict(_decode(text) for text in each if text.startswith(_PREFIX)) for each in texts]
     names = {v.name: note.get("label", [v.name])[0] for v, note in zip(variables, found, strict=True)}
-    originals, settled = [], []
+    originals, settled, by_form = [], [], []
     for variable, note in zip(variables, found, strict=True):
         name = names[variable.name]
         try:
-            cuts = tuple(float(cut) for cut in note["cuts"] if cut) if "cuts" in note else None
+            cuts, trait = (tuple(map(float, filter(None, note[k]))) if k in note else None for k in ["cuts", "trait"])
         except ValueError:
-            raise MbsplitError(f"the cut points of {name!r} are not numbers") from None
+            raise MbsplitError(f"the cut points or trait values of {name!r} are not numbers") from None
         states = tuple(note.get("states", variable.states))
         parents = tuple(names[parent] for parent in variable.parents)
         latent = note.get("latent") == ["true"]
-        originals.append(replace(variable, name=name, states=states, parents=parents, latent=latent, cuts=cuts))
+        originals.append(
+            replace(variable, name=name, states=states, parents=parents, latent=latent, cuts=cuts, trait=trait)
+        )
         settled += [(parent, name) for parent in note.get("settled", []) if parent in parents]
-    return checked_network(originals, settled, finished=not any("unfinished" in note for note in found))
+        by_form += [(parent, name) for parent in note.get("form", []) if parent in parents]
+    finished = not any("unfinished" in note for note in found)
+    return Network(checked_network(originals).variables.values(), settled, finished, form_arcs=by_form)
 
 
 def _encode(item: str) -> str:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
 from mbsplit.files import check_writable, replacing
+from mbsplit.formats import network_of
 from mbsplit.model.network import Network
 from mbsplit.model.result import Result
 
@@ -37,16 +38,18 @@ def latents_parquet(result: Result) -> bytes:
 
 def arc_table(model: Network | Result) -> pd.DataFrame:
     """The network's arcs, then any others to which the posterior gives some probability."""
-    arcs = model.graph.edges
+    arcs, strengths = model.graph.edges, network_of(model).strengths
     probabilities = model.arc_probabilities if isinstance(model, Result) else {}
     others = sorted((arc for arc in probabilities if arc not in arcs), key=lambda arc: (-probabilities[arc], arc))
     rows = [
         {"parent": arc[0], "child": arc[1], "in_network": arc in arcs}
         | {"determined": arc in arcs and arcs[arc]["determined"]}
         | (model.belief(*arc) if isinstance(model, Result) else {})
+        | (vars(strengths[arc]) if arc in arcs else {"sign": ""})
         for arc in [*arcs, *others]
     ]
-    return pd.DataFrame(rows, columns=["parent", "child", "probability", "adjacency", "determined", "in_network"])
+    headings = ["parent", "child", "probability", "adjacency", "determined", "in_network", "strength", "sign"]
+    return pd.DataFrame(rows, columns=headings)
 
 
 def distribution_table(name: str, states: list[str], probabilities: NDArray[np.float64]) -> pd.DataFrame:
@@ -70,7 +73,7 @@ def numbered(rows: int, tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 def csv(table: pd.DataFrame) -> bytes:
     """A spreadsheet runs a cell that looks like a formula, so such text gets an apostrophe in front."""
-    texts = {*table.select_dtypes(exclude=["number", "bool"])}
+    texts = {*table.select_dtypes(exclude=["number", "bool", "datetime"])}
     safe = pd.DataFrame({name: each.map(_inert) if name in texts else each for name, each in table.items()}, copy=False)
     rows = max(_CELLS_AT_A_TIME // len(table.columns), 1)
     # With CRLF, as RFC 4180 has it, a cell that holds either character is quoted.
@@ -95,9 +98,16 @@ def table_saver(path: str | os.PathLike[str]) -> Callable[[pd.DataFrame], None]:
 
 
 def _latent_table(result: Result) -> pd.DataFrame:
-    posteriors = result.latent_posteriors
-    latents = dict.fromkeys(latent for latent, _ in posteriors.columns)
-    tables = [distribution_table(name, list(posteriors[name]), posteriors[name].to_numpy()) for name in latents]
+    """A trait has its score and that score's standard error, and any other latent its states' probabilities."""
+    posteriors, scores, tables = result.latent_posteriors, result.latent_scores, []
+    for name in dict.fromkeys(latent for latent, _ in posteriors.columns):
+        chances = posteriors[name].to_numpy()
+        if name in scores:
+            score = scores[name].to_numpy()
+            variance = chances @ np.square(result.network[name].trait or ()) - score**2
+            tables.append(pd.DataFrame({name: score, f"{name}_error": np.sqrt(variance.clip(0))}))
+        else:
+            tables.append(distribution_table(name, list(posteriors[name]), chances))
     return numbered(len(posteriors), tables)
 
 

@@ -1,4 +1,4 @@
-"""Exact inference: one question at a time, or the same question of many rows."""
+"""Inference: one question at a time, or the same question of many rows."""
 
 from mbsplit.inference.contraction import joint
 from mbsplit.inference.questions import query

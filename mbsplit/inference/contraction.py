@@ -1,7 +1,7 @@
 """One joint distribution, as a tensor contraction that opt_einsum orders and numpy carries out."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import opt_einsum
@@ -19,19 +19,28 @@ _CHEAP_CELLS, _HOPELESS_CELLS = 2**22, 2**45
 Factors = dict[tuple[str, ...], NDArray[np.float64]]
 
 
+class TooTangled(MbsplitError):
+    """An exact answer would need too large a table."""
+
+
 def joint(
     network: Network, names: Sequence[str], given: Mapping[str, int] | None = None, do: Mapping[str, int] | None = None
 ) -> NDArray[np.float64]:
     """P(names | given, do), with one axis for each name, in order. States are given by number."""
     given, do = given or {}, do or {}
+    check_roles(names, given, do)
+    table = _contract(_factors(network, names, given, do), names)
+    return table / table.sum()
+
+
+def check_roles(names: Sequence[str], given: Collection[str], do: Collection[str]) -> None:
+    """No variable has two parts in a question."""
     for name in names:
         if name in given or name in do:
             raise MbsplitError(f"{name!r} is the target, so it cannot also be given or set")
     for name in given:
         if name in do:
             raise MbsplitError(f"{name!r} cannot be both given and set")
-    table = _contract(_factors(network, names, given, do), names)
-    return table / table.sum()
 
 
 def _factors(network: Network, names: Sequence[str], given: Mapping[str, int], do: Mapping[str, int]) -> Factors:
@@ -47,7 +56,7 @@ def _factors(network: Network, names: Sequence[str], given: Mapping[str, int], d
             # Adding logarithms lets a thousand observed children weigh on one parent without underflow.
             logs[scope] = logs.get(scope, 0) + log
     if any(log.max() == -np.inf for log in logs.values()):
-        raise _impossible()
+        raise impossible()
     return {scope: np.exp(log - log.max()) for scope, log in logs.items()}
 
 
@@ -63,7 +72,7 @@ def _contract(factors: Factors, names: Sequence[str]) -> NDArray[np.float64]:
         plan = opt_einsum.contract_path(equation, *tables, optimize=search)[1]
         random.setstate(state)
     if plan.largest_intermediate > MAX_CELLS:
-        raise MbsplitError(
+        raise TooTangled(
             f"an exact answer needs a table of {plan.largest_intermediate:.1e} cells, and the limit is "
             f"{MAX_CELLS:.1e}: ask about fewer variables, or ones closer together"
         )
@@ -72,10 +81,10 @@ def _contract(factors: Factors, names: Sequence[str]) -> NDArray[np.float64]:
         # `optimize` makes each step a batch of matrix products, which opt_einsum's own executor does not.
         table = np.einsum(convert_to_valid_einsum_chars(step), *operands, optimize=True)
         if (largest := table.max()) == 0:
-            raise _impossible()
+            raise impossible()
         tables.append(table / largest)
     return tables[0]
 
 
-def _impossible() -> MbsplitError:
+def impossible() -> MbsplitError:
     return MbsplitError("what is given cannot happen in this model: its probability is zero")

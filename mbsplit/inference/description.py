@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mbsplit.inference.sampling import Codes, sample_codes
+from mbsplit.inference.sampling import in_name_order, sample_codes
 from mbsplit.model.network import Network, Variable
-from mbsplit.model.result import LatentEvidence
+from mbsplit.model.result import LatentEvidence, RunnerUp
 
 MAX_DRAWS, MAX_CELLS = 200_000, 50_000_000
 MIN_RISE = 0.05
@@ -46,6 +47,15 @@ def evidence(latent: LatentEvidence) -> str:
     if not nits:
         verdict = "not weighed against a network without it"
     return f"declared, {verdict}" if latent.declared else verdict
+
+
+def describe_runner_up(runner_up: RunnerUp) -> str:
+    """Such as `a continuous trait behind a, b, c costs 2.1 nits more than H1`."""
+    shares = f" ({', '.join(map(percent, runner_up.shares))})" if runner_up.shares else ""
+    what = f"a latent of {runner_up.states} classes{shares}" if runner_up.states else "a continuous trait"
+    parents = f", caused by {', '.join(runner_up.parents)}," if runner_up.parents else ""
+    cost = f"costs {runner_up.nits_lost:,.1f} nits more than {runner_up.instead_of or 'doing without'}"
+    return f"{what} behind {', '.join(runner_up.children)}{parents} {cost}"
 
 
 def describe_latent(network: Network, name: str) -> tuple[str, ...]:
@@ -98,9 +108,9 @@ def state_label(variable: Variable, state: int) -> str:
 
 
 @lru_cache(maxsize=1)  # The latents of one network are described one after another.
-def _drawn(network: Network) -> Codes:
+def _drawn(network: Network) -> dict[str, NDArray[np.uint8]]:
     """Rows of the latents, their children, and the ancestors of those."""
     children = {child for parent, child in network.arcs if network[parent].latent}
     latents = {name for name, variable in network.variables.items() if variable.latent}
-    names = sorted(network.ancestors(latents | children))
-    return sample_codes(Network(network[name] for name in names), min(MAX_DRAWS, MAX_CELLS // len(names)), seed=0)
+    names = network.ancestors(latents | children)
+    return sample_codes(in_name_order(network, names), min(MAX_DRAWS, MAX_CELLS // len(names)), seed=0)

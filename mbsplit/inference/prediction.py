@@ -5,13 +5,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
 from mbsplit.formats.tables import distribution_table
-from mbsplit.inference.rows import log_likelihood, posterior
+from mbsplit.inference.cells import is_known
+from mbsplit.inference.rows import forecast, log_likelihood
+from mbsplit.inference.units import as_column, as_numbers, spell_number
+from mbsplit.model.answer import COVERAGE
 from mbsplit.model.network import Network
-from mbsplit.model.table import MISSING, Column, Data
-from mbsplit.reading.encode import encode_like
+from mbsplit.model.table import Data
+from mbsplit.reading.encode import read_like
 from mbsplit.reading.options import FOR_LEARNING, ReadOptions
 from mbsplit.reading.text import quote
 
@@ -22,30 +26,50 @@ class NewRows:
     def __init__(self, network: Network, data: Data, reading: Mapping[str, Any]) -> None:
         if unusable := FOR_LEARNING.intersection(reading):
             raise MbsplitError(f"{min(unusable)!r} is an option of learning, and does not apply to new rows")
-        columns = [Column(v.name, v.states, v.cuts) for v in network.variables.values() if not v.latent]
-        codes = encode_like(data, columns, ReadOptions(**reading))
+        columns = [network.column(name) for name, variable in network.variables.items() if not variable.latent]
+        table = read_like(data, columns, ReadOptions(**reading))
         self.network = network
-        self.codes = {column.name: cells for column, cells in zip(columns, codes, strict=True)}
-        self.index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(codes.shape[1])
+        self.codes = {column.name: codes for column, codes in zip(columns, table.codes, strict=True)}
+        """Each cell's state or bin."""
+        self.cells: dict[str, NDArray] = {**self.codes, **table.numbers}
+        """The same, with numbers as their values."""
+        self.index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(table.codes.shape[1])
 
     def log_likelihood(self) -> pd.Series:
-        return pd.Series(log_likelihood(self.network, self.codes), self.index, name="log_likelihood")
+        return pd.Series(log_likelihood(self.network, self.cells), self.index, name="log_likelihood")
 
     def predict(self, target: str) -> pd.DataFrame:
-        states = list(self.network.find(target).states)
-        return distribution_table(target, states, posterior(self.network, self.codes, target)).set_axis(self.index)
+        variable = self.network.find(target)
+        found = forecast(self.network, self.cells, target)
+        table = distribution_table(target, list(variable.states), found.probabilities)
+        if found.numbers is not None:
+            numbers = [as_column(each, self.network.column(target).unit) for each in found.numbers.T]
+            headings = [target, f"{target}_low", f"{target}_high"]
+            table = pd.DataFrame(dict(zip(headings, numbers, strict=True))).join(table.iloc[:, 1:])
+        return table.set_axis(self.index)
 
     def summary(self, scores: pd.Series, predictions: Mapping[str, pd.DataFrame]) -> Iterator[str]:
         """A few lines on how well the model does on these rows."""
         yield f"Log-likelihood: {scores.sum():,.2f} nits over {len(scores):,} rows, {scores.mean():.4f} a row"
         if impossible := np.isinf(scores).sum():
             yield f"{impossible:,} of the rows cannot happen in this model"
-        if absent := [name for name, cells in self.codes.items() if (cells == MISSING).all()]:
+        if absent := [name for name, cells in self.cells.items() if not is_known(cells).any()]:
             yield f"Not in the data, and so summed out: {quote(absent, 8)}"
         for name, table in predictions.items():
-            if name in self.codes and (known := self.codes[name] != MISSING).any():
-                right = (table[name].cat.codes.to_numpy() == self.codes[name])[known]
-                yield f"{name}: predicted rightly in {right.mean():.1%} of the {len(right):,} rows that give it"
-            else:
-                counts = table[name].value_counts(sort=False).items()
-                yield f"{name}: predicted {', '.join(f'{state} in {count:,} rows' for state, count in counts)}"
+            yield f"{name}: {self._verdict(name, table)}"
+
+    def _verdict(self, name: str, table: pd.DataFrame) -> str:
+        known = is_known(self.cells[name]) if name in self.cells else np.zeros(len(table), bool)
+        rows = f"of the {known.sum():,} rows that give it"
+        if isinstance(table[name].dtype, pd.CategoricalDtype):
+            if known.any():
+                return f"predicted rightly in {(table[name].cat.codes == self.cells[name])[known].mean():.1%} {rows}"
+            counts = table[name].value_counts(sort=False).items()
+            return f"predicted {', '.join(f'{state} in {count:,} rows' for state, count in counts)}"
+        mean, low, high = (as_numbers(table.iloc[:, place]) for place in range(3))
+        if not known.any():
+            unit = self.network.column(name).unit
+            return f"predicted from {spell_number(mean.min(), unit)} to {spell_number(mean.max(), unit)}"
+        error = np.sqrt(np.square(mean - self.cells[name])[known].mean())
+        inside = ((low <= self.cells[name]) & (self.cells[name] <= high))[known].mean()
+        return f"root mean square error {error:.4g}; the {COVERAGE:.0%} interval holds it in {inside:.1%} {rows}"

@@ -1,9 +1,12 @@
-"""The same question of many rows, given as state numbers. Absent variables and MISSING cells are summed out."""
+"""The same question of many rows. Absent variables and unknown cells are summed out.
+
+A network of tables is eliminated exactly, and any other goes to `beams`.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
@@ -11,33 +14,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
+from mbsplit.inference import beams
+from mbsplit.inference.cells import Cells
 from mbsplit.model.network import Network
 from mbsplit.model.table import MISSING
 
 if TYPE_CHECKING:
     from mbsplit.inference.elimination import FlatNetwork
 
-Codes = Mapping[str, NDArray[np.uint8]]
-
 _CHUNK_CELLS = 2**21
 _MAX_THREADS = 8
 
 
-def log_likelihood(network: Network, codes: Codes) -> NDArray[np.float64]:
-    """[row]: ln P(row), which is −inf for a row that cannot happen."""
-    return _log_probabilities(network, codes, None)[:, 0]
+def log_likelihood(network: Network, cells: Cells) -> NDArray[np.float64]:
+    """[row]: ln P(row), which is −inf for a row that cannot happen. A number counts by its density."""
+    count, names = _checked_length(network, cells), network.ancestors(cells)
+    if all(network[name].is_table for name in names):
+        return _log_probabilities(network, names, cells, count, None)[:, 0]
+    return beams.log_likelihood(network, names, cells)
 
 
-def posterior(network: Network, codes: Codes, target: str) -> NDArray[np.float64]:
-    """[row, state]: P(target | the row's other cells), or NaN where those that bear on it cannot happen."""
-    return np.exp(_log_probabilities(network, codes, target))
+def posterior(network: Network, cells: Cells, target: str) -> NDArray[np.float64]:
+    """[row, state or bin]: P(target | the row's other cells), or NaN where those that bear on it cannot happen."""
+    return forecast(network, cells, target).probabilities
 
 
-def _log_probabilities(network: Network, codes: Codes, target: str | None) -> NDArray[np.float64]:
+def forecast(network: Network, cells: Cells, target: str) -> beams.Forecast:
+    """The posterior, with a number's mean and interval."""
+    count, names = _checked_length(network, cells), network.ancestors([*cells, target])
+    if all(network[name].is_table for name in names):
+        return beams.of_states(network[target], np.exp(_log_probabilities(network, names, cells, count, target)))
+    return beams.forecast(network, names, cells, target)
+
+
+def _log_probabilities(
+    network: Network, names: list[str], codes: Cells, count: int, target: str | None
+) -> NDArray[np.float64]:
     from mbsplit.inference import elimination
 
-    count = _checked_length(network, codes)
-    names = network.ancestors([*codes] if target is None else [*codes, target])
     tables, number = _flatten(network, names), elimination.NONE if target is None else names.index(target)
     out = np.empty((count, 1 if target is None else len(network[target].states)))
     step = max(_CHUNK_CELLS // len(names), 1)
@@ -63,7 +77,7 @@ def _log_probabilities(network: Network, codes: Codes, target: str | None) -> ND
     return out
 
 
-def _checked_length(network: Network, codes: Codes) -> int:
+def _checked_length(network: Network, codes: Cells) -> int:
     """The kernel checks no bounds, so every code is checked here."""
     if len(lengths := {len(column) for column in codes.values()}) != 1:
         raise MbsplitError("there must be at least one column, and all must have the same length")
@@ -71,7 +85,10 @@ def _checked_length(network: Network, codes: Codes) -> int:
         size = len(network.find(name).states)
         if size > MISSING:
             raise MbsplitError(f"{name!r} has {size} states, and a column can have at most {MISSING}")
-        if column.dtype != np.uint8 or ((column >= size) & (column != MISSING)).any():
+        if network[name].scale is not None:
+            if column.dtype != np.float64:
+                raise MbsplitError(f"{name!r} is a number, so its cells must be float64, with NaN for missing")
+        elif column.dtype != np.uint8 or ((column >= size) & (column != MISSING)).any():
             raise MbsplitError(f"the codes of {name!r} must be uint8, and below {size} or {MISSING} for missing")
     return lengths.pop()
 

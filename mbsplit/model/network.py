@@ -1,21 +1,21 @@
-"""A discrete Bayesian network with its tables."""
+"""A Bayesian network with its local models."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
+from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from mbsplit.errors import MbsplitError
-from mbsplit.model.answer import Answer
+from mbsplit.model.answer import Answer, Strength
 from mbsplit.model.providers import provided
-from mbsplit.model.table import Data
+from mbsplit.model.table import Column, Data
+from mbsplit.model.variable import Variable as Variable
+from mbsplit_learners.completion.nodes import Node
 from mbsplit_learners.structure.equivalence import compelled_arcs
 
 if TYPE_CHECKING:
@@ -23,27 +23,29 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True, eq=False)
-class Variable:
-    """A node of the network and its conditional probability table."""
-
-    name: str
-    states: tuple[str, ...]
-    parents: tuple[str, ...]
-    table: NDArray[np.float64]
-    """One axis for each parent, in order, then one for the variable's own states."""
-    latent: bool = False
-    cuts: tuple[float, ...] | None = None
-    """For a binned column, its rising cut points: state i holds cuts[i - 1] < x <= cuts[i]."""
+Arc = tuple[str, str]
 
 
 class Network:
     """Variables by name."""
 
     def __init__(
-        self, variables: Iterable[Variable], settled_arcs: Iterable[tuple[str, str]] = (), finished: bool = True
+        self,
+        variables: Iterable[Variable],
+        settled_arcs: Iterable[Arc] = (),
+        finished: bool = True,
+        *,
+        form_arcs: Iterable[Arc] = (),
+        columns: Iterable[Column] = (),
     ) -> None:
         self.variables = {variable.name: variable for variable in variables}
+        for name, variable in self.variables.items():
+            if not variable.is_table and all(parent in self.variables for parent in variable.parents):
+                self.variables[name] = variable.among([self[parent] for parent in variable.parents])
+        self.columns = {column.name: column for column in columns}
+        """How each observed variable's cells were read, if the network was learned from a table."""
+        self.form_arcs = frozenset(form_arcs)
+        """Arcs whose direction rests on a curve or on skewed noise."""
         self.settled_arcs = frozenset(settled_arcs)
         """Arcs whose direction prior knowledge or an experiment fixes."""
         self.finished = finished
@@ -63,7 +65,8 @@ class Network:
         names = list(self.variables)
         number = {name: i for i, name in enumerate(names)}
         parents = [[number[parent] for parent in variable.parents] for variable in self.variables.values()]
-        settled = [(number[parent], number[child]) for parent, child in self.settled_arcs.intersection(self.arcs)]
+        fixed = (self.settled_arcs | self.form_arcs).intersection(self.arcs)
+        settled = [(number[parent], number[child]) for parent, child in fixed]
         return {(names[parent], names[child]) for parent, child in compelled_arcs(parents, settled)}
 
     @property
@@ -76,6 +79,41 @@ class Network:
             graph.add_node(variable.name, states=variable.states, latent=variable.latent)
         graph.add_edges_from((*arc, {"determined": arc in determined}) for arc in self.arcs)
         return graph
+
+    @cached_property
+    def strengths(self) -> dict[Arc, Strength]:
+        """How much, and which way, each parent moves its child."""
+        return provided("strengths")(self)
+
+    def loadings(self, latent: str) -> dict[str, float]:
+        """The signed strength of a trait's arc into each of its children, strongest first."""
+        name = self.find(latent).name
+        found = {child: strength.signed for (parent, child), strength in self.strengths.items() if parent == name}
+        return dict(sorted(found.items(), key=lambda item: -abs(item[1])))
+
+    def describe(self, name: str) -> str:
+        """A variable's model, in a sentence."""
+        return provided("describe_model")(self, self.find(name))
+
+    def as_tables(self) -> Network:
+        """The network as exports hold it: every number in bins, and every model a table of a workable size."""
+        return provided("as_tables")(self)
+
+    def column(self, name: str) -> Column:
+        """How a variable's cells are read."""
+        own = self[name]
+        column = self.columns.get(name) or Column(name, own.states)
+        return replace(column, states=own.states, cuts=own.cuts, numeric=own.scale is not None)
+
+    def nodes(self, names: Sequence[str]) -> list[Node]:
+        """These variables as the kernels take them. They must include each other's parents."""
+        number = {name: i for i, name in enumerate(names)}
+        return [self[name].node(tuple(number[parent] for parent in self[name].parents)) for name in names]
+
+    def with_variables(self, variables: Iterable[Variable]) -> Network:
+        """Other variables, with all else that is known of this network."""
+        columns = self.columns.values()
+        return Network(variables, self.settled_arcs, self.finished, form_arcs=self.form_arcs, columns=columns)
 
     def find(self, name: str) -> Variable:
         """The variable that a user named, or an error that suggests what they meant."""
@@ -105,11 +143,13 @@ class Network:
         return provided("query")(self, target, given, do)
 
     def predict(self, data: Data, target: str, **reading: Any) -> pd.DataFrame:
-        """For each row, the most probable state of `target` and each state's probability, given the other cells."""
+        """For each row, given its other cells: the most probable state of `target`, or a number's mean and interval,
+        and then each state's probability.
+        """
         return provided("new_rows")(self, data, reading).predict(target)
 
     def log_likelihood(self, data: Data, **reading: Any) -> pd.Series:
-        """Each row's log probability in nits, with latents and missing cells summed out."""
+        """Each row's log probability in nits, with latents and missing cells summed out. A number gives its density."""
         return provided("new_rows")(self, data, reading).log_likelihood()
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import html
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from mbsplit.model.answer import Answer
+from mbsplit.model.network import Arc as Arc
 from mbsplit.model.network import Network
 from mbsplit.model.providers import provided
 from mbsplit.model.table import Column, Data
@@ -15,8 +17,6 @@ from mbsplit.model.table import Column, Data
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
-
-Arc = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,22 @@ class LatentEvidence:
     """(W, X, Y, Z), if the pattern W → X ← latent → Y ← Z was detected."""
     declared: bool = False
     """Whether the user, not the search, put it there."""
+
+
+@dataclass(frozen=True)
+class RunnerUp:
+    """A latent that is not in the network, but came close."""
+
+    states: int
+    """How many classes it has, or 0 for a trait."""
+    parents: tuple[str, ...]
+    children: tuple[str, ...]
+    nits_lost: float
+    """How much longer the message is with it."""
+    instead_of: str | None = None
+    """The latent that it lost to, or None if it lost to having none."""
+    shares: tuple[float, ...] = ()
+    """Of its classes."""
 
 
 @dataclass(frozen=True)
@@ -85,20 +101,46 @@ class Result:
     """Arcs whose direction prior knowledge or an experiment fixes, whatever the equivalence class leaves open."""
     finished: bool = True
     """False if a time limit or Ctrl-C cut the search short."""
+    form_arcs: tuple[Arc, ...] = ()
+    """Arcs whose direction the equivalence class leaves open, but a curve or skewed noise clearly settles."""
+    runners_up: tuple[RunnerUp, ...] = ()
+    cases: float | None = None
+    """How many cases the rows count for, if they have weights."""
+    weighted_by: str = ""
+    """The column of weights or counts, if there was one."""
+    unseen_pairs: tuple[tuple[str, str], ...] = ()
+    """Pairs of columns that too few rows hold together for the data to say whether they are linked."""
+    notes: tuple[str, ...] = ()
+    """Sentences about the data, which the summary prints."""
+    tiers: tuple[tuple[str, ...], ...] = ()
+    """The tiers of the prior knowledge, earliest first."""
+    latents_sought: bool = True
+    source: str = ""
+    """The name of the table's file. It is not saved, so that the same table gives the same bytes under any name."""
 
     def __post_init__(self) -> None:
         # The network carries these too, so that its own queries and files know of them.
-        if (self.network.settled_arcs, self.network.finished) != (set(self.settled_arcs), self.finished):
-            network = Network(self.network.variables.values(), self.settled_arcs, self.finished)
-            object.__setattr__(self, "network", network)
+        variables, facts = self.network.variables.values(), (self.settled_arcs, self.finished)
+        object.__setattr__(self, "network", Network(variables, *facts, form_arcs=self.form_arcs, columns=self.columns))
 
     @property
     def graph(self) -> nx.DiGraph:
-        """The network's graph, with each arc's `belief` among its attributes."""
+        """The network's graph, with each arc's `belief`, `strength` and `sign` among its attributes."""
         graph = self.network.graph
         for parent, child, attributes in graph.edges(data=True):
-            attributes.update(self.belief(parent, child))
+            attributes.update(self.belief(parent, child), **vars(self.network.strengths[parent, child]))
         return graph
+
+    @property
+    def latent_scores(self) -> pd.DataFrame:
+        """For each row of the table, its expected value of each trait, in standard deviations."""
+        scores = self.latent_posteriors.iloc[:, :0].set_axis([], axis=1)
+        traits = {name: each.trait for name, each in self.network.variables.items() if each.trait}
+        return scores.assign(**{name: self.latent_posteriors[name].to_numpy() @ at for name, at in traits.items()})
+
+    def summary(self) -> str:
+        """What `mbsplit learn` prints: how the table was read, the latents, and the arcs."""
+        return provided("summary")(self)
 
     @property
     def arcs(self) -> pd.DataFrame:
@@ -135,3 +177,6 @@ class Result:
 
     def _repr_svg_(self) -> str:
         return provided("inline_svg")(self)
+
+    def _repr_html_(self) -> str:
+        return f"{self._repr_svg_()}<pre>{html.escape(self.summary())}</pre>"

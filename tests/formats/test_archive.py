@@ -49,6 +49,7 @@ def test_holds_every_field_of_a_result():
     assert {field.name for field in fields(Result) if f'"{field.name}":' not in text} == {
         "network",
         "latent_posteriors",
+        "source",
     }
 
 
@@ -60,9 +61,9 @@ def test_a_result_without_latents_keeps_its_rows():
 
 
 def test_versions():
-    assert_same(loads(edited(b'"version":1', b'"version":1,"added later":[]')), clinic())
-    with pytest.raises(MbsplitError, match=r"version 2.*upgrade"):
-        loads(edited(b'"version":1', b'"version":2'))
+    assert_same(loads(edited(b'"version":2', b'"version":2,"added later":[]')), clinic())
+    with pytest.raises(MbsplitError, match=r"version 3.*upgrade"):
+        loads(edited(b'"version":2', b'"version":3'))
     with pytest.raises(MbsplitError, match=r"damaged.*rows"):
         loads(edited(b'"rows":3', b'"rows":[]'))
 

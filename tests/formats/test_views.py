@@ -48,7 +48,8 @@ def test_the_drawing_shows_latents_probabilities_and_open_directions(tmp_path):
 def test_graphml_has_the_attributes(tmp_path):
     clinic().save(tmp_path / "m.graphml")
     graph = nx.read_graphml(tmp_path / "m.graphml")
-    assert graph.edges["age", "smoker"] == {"determined": False, "probability": 0.375, "adjacency": 0.625}
+    strength = {"strength": pytest.approx(0.213, abs=0.01), "sign": "-"}
+    assert graph.edges["age", "smoker"] == {"determined": False, "probability": 0.375, "adjacency": 0.625, **strength}
     assert graph.nodes["H1"]["latent"]
     assert json.loads(graph.nodes["age"]["states"]) == ["≤30", "30–50", ">50"]
 
@@ -61,8 +62,8 @@ def test_settled_arcs_are_determined():
 def test_tables(tmp_path, suffix, read):
     clinic().save(tmp_path / f"arcs.{suffix}")
     arcs = read(tmp_path / f"arcs.{suffix}")
-    assert arcs.iloc[0].tolist() == ["age", "smoker", 0.375, 0.625, False, True]
-    assert arcs.iloc[-1].tolist() == ["cough", "off work", 0.125, 0.125, False, False]
+    assert arcs.iloc[0].tolist() == ["age", "smoker", 0.375, 0.625, False, True, pytest.approx(0.213, abs=0.01), "-"]
+    assert arcs.iloc[-1, :6].tolist() == ["cough", "off work", 0.125, 0.125, False, False]
     clinic().save(tmp_path / f"m.latents.{suffix}")
     assert read(tmp_path / f"m.latents.{suffix}").to_dict("list") == {
         "row": [1, 2, 3],

@@ -67,7 +67,8 @@ def test_query_command(run):
         "Note: The effect rests on the direction of age → smoker, which observational data leaves open.",
     ]
     answer = json.loads(run("query", "m.xmlbif", "--target", "smoker", "--given", "age=>50", "--json"))
-    assert answer == {"target": "smoker", "probabilities": pytest.approx({"no": 0.9, "yes": 0.1}), "caveats": []}
+    exact = {"caveats": [], "mean": None, "interval": None, "error": 0, "mean_error": 0}
+    assert answer == {"target": "smoker", "probabilities": pytest.approx({"no": 0.9, "yes": 0.1}), **exact}
 
 
 def test_new_rows_from_python():

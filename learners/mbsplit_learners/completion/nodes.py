@@ -5,10 +5,14 @@ from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mbsplit_learners.compiled.arrays import Floats, Ints
 from mbsplit_learners.local.fitted import NOISE_NODES, Fitted, Kind, Scale
 
+Floats = NDArray[np.float64]
+
+FARTHEST = 1e9
+"""A position beyond this counts as this."""
 LARGEST = 1e100
 """No parameter may be larger, so that sums and squares of parameters stay finite."""
 
@@ -27,6 +31,22 @@ class Node(NamedTuple):
     def points(self) -> int:
         """How many values it takes to state a function of this variable."""
         return self.states if self.scale is None else len(self.scale.knots)
+
+
+def along(values: Floats, positions: NDArray) -> Floats:
+    """A function with these values at a variable's points: straight between them, and continued beyond the ends."""
+    piece = np.nan_to_num(positions).clip(0, max(len(values) - 2, 0)).astype(np.int64)
+    return np.asarray(values[piece] + (positions - piece) * np.diff(values, append=values[-1])[piece])
+
+
+def check_positions(nodes: Sequence[Node], positions: NDArray) -> None:
+    """Raise a ValueError unless [variable, row] holds states where it should, and context is known."""
+    _require(positions.ndim == 2 and len(positions) == len(nodes), "there must be one row of positions for each node")
+    for index, (node, cells) in enumerate(zip(nodes, positions, strict=True)):
+        if node.model is None and np.isnan(cells).any():
+            raise ValueError(f"node {index} has no model, so it must be known in every row")
+        if node.scale is None and ((cells < 0) | (cells >= node.states) | (np.floor(cells) < cells)).any():
+            raise ValueError(f"a position of node {index} is not one of its {node.states} states")
 
 
 def parents_first(nodes: Sequence[Node]) -> list[int]:
@@ -86,7 +106,7 @@ def _check_distributions(table: Floats, shape: tuple[int, ...]) -> None:
     _require(bool(np.abs(table.sum(-1) - 1).max() < 1e-3), "each row of its table must sum to one")
 
 
-def _check_tree(tree: Ints, sizes: list[int], leaves: int) -> None:
+def _check_tree(tree: NDArray[np.int64], sizes: list[int], leaves: int) -> None:
     """Every branch leads further along the array, so every walk ends."""
     _require(tree.ndim == 1 and tree.dtype.kind == "i" and len(tree) > 0, "its tree is empty")
     entries, reached = tree.tolist(), {0}

@@ -126,12 +126,13 @@ def _link_fields(model: Fitted, place: int, values: _Shelf) -> tuple[int, int, i
 
 def _scale_fields(scale: Scale, values: _Shelf) -> dict[str, float]:
     """Values are measured against the largest, so that none overflows. Positions are compared as float32."""
-    size = np.abs(scale.knots).max()
+    size = 2.0 ** np.floor(np.log2(np.abs(scale.knots).max()))
     knots, accuracy = scale.knots / size, max(scale.accuracy / size, 1e-300)
     points = np.arange(len(knots))
     edges = np.interp(scale.cuts, points, knots)
     if accuracy > FINEST:  # A bin holds the whole interval of each of its values.
-        edges = knots[0] + accuracy * np.floor((edges - knots[0]) / accuracy + 0.5 + 1e-6)
+        first = knots[scale.cuts.clip(0, len(knots) - 2).astype(np.int64)]
+        edges = first + accuracy * np.floor((edges - first) / accuracy + 0.5 + 1e-6)
     lowest, highest = np.interp([knots[0] + accuracy / 2, knots[-1] - accuracy / 2], knots, points)
     return {
         "knots": values.add(knots),

@@ -12,10 +12,10 @@ from mbsplit_learners.compiled.kernel import inner_kernel, subroutine
 from mbsplit_learners.compiled.reference import by_reference
 from mbsplit_learners.completion.factors import add_effect, chance, place, position_at, sum_unknown_parents
 from mbsplit_learners.completion.lattice import add_marginals, draw_backwards, forward
+from mbsplit_learners.completion.nodes import FARTHEST, check_positions
 from mbsplit_learners.completion.nodes import Node as Node
 from mbsplit_learners.completion.packing import NONE, pack
 from mbsplit_learners.completion.planning import plan
-from mbsplit_learners.completion.scales import FARTHEST
 from mbsplit_learners.completion.state import BARREN, KNOWN, NEEDED, SET, Work, workspace
 from mbsplit_learners.completion.sweeps import sweep
 from mbsplit_learners.stopping import check_stop
@@ -58,13 +58,18 @@ def complete_rows(
     beam: int = 64,
     draws: int = 1,
     marginals: Sequence[int] = (),
+    by_content: bool = False,
 ) -> Completion:
     """`positions` is [variable, row], with NaN for what is unknown. A known cell that is not `sent` has no factor.
 
     The answer is exact if no unknown number bears on it, and the unknowns in play at any one time have at most `beam`
-    joint states. A ValueError says that the arguments do not fit together.
+    joint states. A row's random numbers follow from the seed and its place, or `by_content` its cells.
+    A ValueError says that the arguments do not fit together.
     """
-    model, positions = pack(nodes), _checked(nodes, positions, sent)
+    model, positions = pack(nodes), np.ascontiguousarray(positions.clip(-FARTHEST, FARTHEST), np.float32)
+    check_positions(nodes, positions)
+    if sent is not None and sent.shape != positions.shape:
+        raise ValueError("`sent` must have the shape of the positions")
     if beam < 1 or draws < 0 or not all(0 <= variable < len(nodes) for variable in marginals):
         raise ValueError("the beam, the number of draws or a variable asked for is out of range")
     count, ever_unknown = positions.shape[1], np.isnan(positions).any(1)
@@ -85,7 +90,7 @@ def complete_rows(
     done, exact, key = 0, True, np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]
     while done < count:
         check_stop()
-        done, all_exact = _complete(work, rows, done, key)
+        done, all_exact = _complete(work, rows, done, key, bool(by_content))
         exact &= all_exact
     found, points = {}, {}
     for variable, block in zip(asked, np.split(rows.marginals, starts[1:-1], 1), strict=False):
@@ -98,24 +103,17 @@ def complete_rows(
     return Completion(rows.log_probabilities, rows.draws, found, exact, points)
 
 
-def _checked(nodes: Sequence[Node], positions: Positions, sent: Flags | None) -> Positions:
-    if positions.ndim != 2 or len(positions) != len(nodes) or (sent is not None and sent.shape != positions.shape):
-        raise ValueError("there must be one row of positions, and of `sent`, for each node")
-    positions = np.ascontiguousarray(positions.clip(-FARTHEST, FARTHEST), np.float32)
-    for index, (node, cells) in enumerate(zip(nodes, positions, strict=True)):
-        if node.model is None and np.isnan(cells).any():
-            raise ValueError(f"node {index} has no model, so it must be known in every row")
-        if node.scale is None and ((cells < 0) | (cells >= node.states) | (np.floor(cells) < cells)).any():
-            raise ValueError(f"a position of node {index} is not one of its {node.states} states")
-    return positions
-
-
 @inner_kernel
-def _complete(whole_work: Work, rows: _Rows, first: int, key: np.uint64) -> tuple[int, bool]:
+def _complete(whole_work: Work, rows: _Rows, first: int, key: np.uint64, by_content: bool) -> tuple[int, bool]:
     """Do rows from `first` for a fraction of a second. Returns the next row, and whether these were exact."""
     work, row, effort, steps, exact = by_reference(whole_work), first, 0, NONE, True
     while row < len(rows.log_probabilities) and effort < _EFFORT_BETWEEN_CHECKS:
-        work.random[0] = scramble(key + np.uint64(row))
+        work.random[0] = scramble(key + np.uint64(0 if by_content else row))
+        for variable in range(len(work.cells) if by_content else 0):
+            position = rows.positions[variable, row]
+            work.random[0] = scramble(
+                work.random[0] + np.uint64(1 if math.isnan(position) else int(position * 2.0**30))
+            )
         if _assign_roles(work, rows.positions, rows.sent, row) or steps == NONE:
             steps = plan(work)
         known = _take_in_known(work, rows.positions, row, rows.marginals[row])

@@ -6,10 +6,8 @@ import numpy as np
 
 from mbsplit_learners.compiled.arrays import Floats
 from mbsplit_learners.compiled.kernel import subroutine
+from mbsplit_learners.completion.nodes import FARTHEST
 from mbsplit_learners.completion.packing import FINEST, NONE, Packed
-
-FARTHEST = 1e9
-"""A position beyond this counts as this."""
 
 
 @subroutine
@@ -51,7 +49,8 @@ def as_recorded(model: Packed, variable: int, position: float) -> float:
     """The position of a number once it has been rounded to its accuracy, and held to its closed ends."""
     own, values = model.variables[variable], model.values
     if own.accuracy > FINEST:
-        value, first = along(values, own.knots, own.points, position), values[own.knots]
+        value = along(values, own.knots, own.points, position)
+        first = values[own.knots + piece_of(position, own.points)]  # Values are counted from the nearest knot below.
         if own.highest < math.inf and value > values[own.knots + own.points - 1] - own.accuracy:
             return own.highest
         value = first + own.accuracy * (np.floor((value - first) / own.accuracy) + 0.5)
