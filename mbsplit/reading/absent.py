@@ -56,7 +56,7 @@ def codes_among_numbers(numbers: NDArray[np.float64], counts: NDArray[np.float64
 
     A code is a number such as -99, 999 or 98 that stands apart from the others. `counts` has the rows of each.
     """
-    if len(numbers) < 3:
+    if len(numbers) < 3 or np.array_equal(numbers, -numbers[::-1]):  # as on a scale from -3 to 3 with no 0
         return [], []
     like_code = _CODES[np.searchsorted(_CODES[:-1], numbers)] == numbers
     if not like_code.any():
@@ -95,7 +95,6 @@ def _run_apart(
         steps, gap, span = np.diff(rest), first - rest[-1], rest[-1] - rest[0]
         if below and rest[-1] <= 0:  # The only negative numbers.
             apart = first > 76 or (gap > 1.5 * np.median(steps) and (rows >= 3 or gap > span))
-            apart = apart and not (len(rest) < 5 and gap <= steps.max())
         elif first > 76:
             apart = gap > span * (0.5 if below else 2) or (rows >= 3 and gap > 10 * steps.max())
         else:  # A 9 after the answers 1 to 5.

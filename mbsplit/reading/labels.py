@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from functools import lru_cache
 from itertools import takewhile
 
 _GENOTYPE = re.compile(r"(?:([a-z])/?\1 ?)+", re.IGNORECASE)
@@ -81,18 +82,19 @@ def one_spelling_each(rows: Mapping[str, float]) -> dict[str, str]:
     return {label: best[fold(label)] for label in rows}
 
 
-def natural_order(labels: Collection[str]) -> tuple[list[str], bool] | None:
+@lru_cache(256)  # The columns of a wide table mostly have the same labels.
+def natural_order(labels: frozenset[str]) -> tuple[tuple[str, ...], bool] | None:
     """The labels from least to most, if they are ratings or bands, and whether all have a place in that order.
 
     Those that have none, such as "Don't know", come last.
     """
     apart = sorted(label for label in labels if _NO_OPINION.fullmatch(fold(label).replace("’", "'")))
-    placed = sorted(set(labels) - set(apart))
+    placed = sorted(labels.difference(apart))
     texts = [fold(label).replace("’", "'") for label in placed]
     ranks = len(placed) > 1 and (_as_bands(texts) or _as_ratings(texts))
     if not ranks:
         return None
-    return [label for _, label in sorted(zip(ranks, placed, strict=True))] + apart, not apart
+    return (*(label for _, label in sorted(zip(ranks, placed, strict=True))), *apart), not apart
 
 
 def _as_bands(texts: list[str]) -> list[tuple[float, ...]] | None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +13,9 @@ from mbsplit.model.table import DATE, MISSING, TIME, Column
 from mbsplit.reading.absent import is_marker
 from mbsplit.reading.binning import bin_codes
 from mbsplit.reading.cells import Cells
-from mbsplit.reading.dates import parse_dates, parse_time
+from mbsplit.reading.dates import is_date, parse_dates, parse_time
 from mbsplit.reading.labels import fold
-from mbsplit.reading.numbers import parse, without_unit
+from mbsplit.reading.numbers import is_sign, parse, without_unit
 from mbsplit.reading.text import quote, tidy
 from mbsplit.reading.values import Interpreter, Values
 
@@ -26,6 +27,7 @@ def match_column(
 
     The state is the one of the same name, or else of the same number, spelling but for case, or bin.
     """
+    column = _with_unit_of_bins(column)
     code = {tidy(state): number for number, state in enumerate(column.states)}
     if not column.numeric and not pa.types.is_float64(cells.values.type) and len(cells.values) <= len(code) + 16:
         texts = interpret.texts(cells, column.missing_codes)
@@ -62,7 +64,7 @@ def match_column(
 
 def number_of(text: str, column: Column) -> float | None:
     """The number that a text such as "82%" or "2024-03-24" stands for in a column, if it stands for one."""
-    text = tidy(text)
+    text, column = tidy(text), _with_unit_of_bins(column)
     if column.unit == DATE:
         day = float(parse_dates([text], column.date_order or "ymd")[0])
         return None if math.isnan(day) else day
@@ -72,12 +74,20 @@ def number_of(text: str, column: Column) -> float | None:
     return meaning if isinstance(meaning, float) else None
 
 
+def _with_unit_of_bins(column: Column) -> Column:
+    """A network in another tool's format has no units, but the names of its bins show dates and times."""
+    if column.unit or column.cuts is None:
+        return column
+    first = column.states[0].removeprefix("<=")
+    return replace(column, unit=DATE if is_date(first) else "" if parse_time(first) is None else TIME)
+
+
 def _in_unit_of(column: Column, plain: Values, interpret: Interpreter) -> Values:
     """The numbers of a binned column. Its unit may be left unwritten, but those in another unit stay words."""
-    values = plain.as_numbers()
-    if column.unit:
-        values = interpret.measured(column.name, values, column)
-    if values.unit == column.unit or (not values.unit and column.unit not in (DATE, TIME)):
+    values = interpret.measured(column.name, plain.as_numbers(), column)
+    unwritten = not values.unit and column.unit not in (DATE, TIME)
+    unrecorded = is_sign(values.unit) and not column.unit and not column.numeric
+    if values.unit == column.unit or unwritten or unrecorded:
         return values.without([x for text in column.missing_codes if (x := parse(text)) is not None])
     return plain.as_words()
 

@@ -108,11 +108,11 @@ def _variable(members: list[str], complete: bool, taken: Collection[str]) -> Col
     while name in taken:
         name += "_"
     source = {member.removeprefix(prefix): member for member in members}
-    states, ordered = natural_order(source) or (list(source), False)
+    states, ordered = natural_order(frozenset(source)) or (tuple(source), False)
     if all(map(str.isdecimal, states)):
-        states.sort(key=int)
+        states = tuple(sorted(states, key=int))
     if not complete:  # The state that was dropped, as regressions need, has no column to name it.
         rest = next(word for word in ("other", "(other)", "/".join(members) + " all 0") if word not in source)
-        states, ordered = [*states, rest], False
+        states, ordered = (*states, rest), False
     one_hot = tuple(source.get(state, "") for state in states)
-    return Column(name, tuple(states), note=f"one variable from {quote(members)}", ordered=ordered, one_hot=one_hot)
+    return Column(name, states, note=f"one variable from {quote(members)}", ordered=ordered, one_hot=one_hot)

@@ -36,16 +36,17 @@ class ReadOptions:
         metadata=_about("CHAR", "What parts the cells: a character, 'tab' or 'space'. Found if not given."),
     )
     decimal: str | None = field(
-        default=None, metadata=_about("MARK", "The decimal mark, '.' or ','. Found if not given.")
+        default=None, metadata=_about("MARK", "The decimal mark, '.' or ','. Needed only where 1,200 could be either.")
     )
     encoding: str | None = field(
         default=None, metadata=_about("NAME", "A text file's encoding, if not UTF-8, UTF-16 or cp1252.")
     )
     header: int | None = field(
-        default=None, metadata=_about("ROW", "The row of column names, from 1, or 0 for none. Found if not given.")
+        default=None,
+        metadata=_about("ROW", "The row of column names, from 1. With 0 they are X1, X2... Found if not given."),
     )
     skip: int | None = field(
-        default=None, metadata=_about("N", "Rows below the column names that are not cases, such as units.")
+        default=None, metadata=_about("N", "Rows of units or labels below the column names. With 0, all are cases.")
     )
     sheet: str | None = field(default=None, metadata=_about("NAME", "The sheet to read from a workbook."))
     dates: str | None = field(
@@ -61,7 +62,10 @@ class ReadOptions:
         default_factory=dict, metadata=_about("COLUMN=X,Y", "Bin a column at these points, as in age=30,50.")
     )
     order: dict[str, tuple[str, ...]] = field(
-        default_factory=dict, metadata=_about("COLUMN=A,B", "A column's states from least to most, as in size=S,M,L.")
+        default_factory=dict,
+        metadata=_about(
+            "COLUMN=A,B", "A column's states from least to most, as in size=S,M,L. Quote one that has a comma."
+        ),
     )
     categorical: tuple[str, ...] = field(
         default=(), metadata=_about("COLUMN", "A column whose values are all states, as written and in no order.")

@@ -106,10 +106,10 @@ class _Tally(NamedTuple):
         else:
             states = sorted(seen, key=_numbers_then_text)
         ordered = False
-        if natural and (found := natural_order(states)):
+        if natural and (found := natural_order(frozenset(states))):
             if not self.cells.declared or states == sorted(states):  # The alphabet's order is nobody's choice.
-                states = found[0]
-            ordered = found[1] and states in (found[0], found[0][::-1])
+                states = list(found[0])
+            ordered = found[1] and tuple(states) in (found[0], found[0][::-1])
         code = {state: number for number, state in enumerate(states)}
         lookup = np.array([code.get(labels.get(at, ""), MISSING) for at in range(len(present))], np.uint8)
         return Column(name, tuple(states), note=_doubts(states), ordered=ordered), lookup

@@ -61,7 +61,8 @@ def test_ordinary_numbers_hold_no_code(rows):
         lambda scale: random.normal(2 * scale, scale, rows).round(),
         lambda scale: random.normal(0, scale, rows).round(1),
         lambda scale: (scale * random.lognormal(0, 1, rows)).round(),
-        lambda scale: random.choice([-9, 0, 9], rows),
+        lambda scale: np.resize([-9, 0, 9], rows),
+        lambda scale: np.resize([-3, -2, -1, 1, 2, 3], rows),
     ]
     frame = pd.DataFrame(
         {f"c{i}x{j}": draw(scale) for i, draw in enumerate(draws) for j, scale in enumerate(np.geomspace(1, 300, 40))}

@@ -1,5 +1,6 @@
 """Dates, times, and numbers beside a sign or a unit."""
 
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 import pytest
 
 from mbsplit.errors import MbsplitError
-from mbsplit.model.table import DATE, TIME
+from mbsplit.model.table import DATE, TIME, Column
 from mbsplit.reading.matching import number_of
 from mbsplit.reading.values import spell_in
 from tests.reading.helpers import assert_same, beside_another, column_of, labels, numbers_of, read, read_again
@@ -111,6 +112,13 @@ def test_a_later_date_is_read_as_the_earlier_ones_were():
     assert (number_of("2031-02-03", column), spell_in(column.unit, later)) == (later, "2031-02-03")
     with pytest.raises(MbsplitError, match="holds '4500', but the model knows only dates"):
         read_again(table, pd.DataFrame({"x": [4500]}))
+
+
+@pytest.mark.parametrize("values", [DAYS, [time(n // 2, n) for n in range(40)], [f"{n}%" for n in range(40)]])
+def test_bins_alone_are_enough_to_read_new_rows(values):
+    table = read(beside_another(values))
+    exported = replace(table, columns=[Column(each.name, each.states, each.cuts) for each in table.columns])
+    assert labels(read_again(exported, beside_another(values))) == labels(table)
 
 
 def test_a_few_dates_are_states_in_time_order():
