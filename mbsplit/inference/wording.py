@@ -42,7 +42,7 @@ def describe_model(network: Network, variable: Variable) -> str:
     elif model.kind == Kind.REGRESSION:
         what = _regression(network, variable, parents)
     elif model.kind == Kind.LOGIT and len(variable.states) > 2:
-        what = f"{_and(list(variable.parents))} each shift the log odds of every state"
+        what = f"each state's log odds shift with {_and(list(variable.parents))}"
     else:
         which = variable.states[1] if len(variable.states) == 2 else "a higher state"
         terms = [
