@@ -8,7 +8,7 @@ import networkx as nx
 from mbsplit.comparison import edits
 from mbsplit.comparison.divergence import Divergences, divergences
 from mbsplit.comparison.edits import Arc, Differences
-from mbsplit.comparison.graphs import equivalence_class, opened
+from mbsplit.comparison.graphs import equivalence_class, observed_names, opened
 from mbsplit.errors import MbsplitError
 from mbsplit.formats import Model, network_of
 from mbsplit.model.mixed_graph import Mark, MixedGraph
@@ -63,8 +63,7 @@ def compare(true: Model | MixedGraph, learned: Model | MixedGraph, *, rows: int 
     if rows < 2:
         raise MbsplitError(f"estimating a divergence takes two rows or more, not {rows}")
     truth, model = (each if isinstance(each, MixedGraph) else network_of(each) for each in map(opened, (true, learned)))
-    shown = [name for name in model.variables if isinstance(model, MixedGraph) or not model[name].latent]
-    if not (observed := dict.fromkeys(name for name in shown if name in truth.variables).keys()):
+    if not (observed := dict.fromkeys(name for name in observed_names(model) if name in truth.variables).keys()):
         raise MbsplitError("the two networks have no observed variable in common")
 
     wanted, wanted_class, wanted_marks = _views(truth, observed)

@@ -11,7 +11,7 @@ import networkx as nx
 
 from mbsplit.comparison.edits import Arc, with_latents
 from mbsplit.errors import MbsplitError
-from mbsplit.formats import Model, load
+from mbsplit.formats import Model, load, network_of
 from mbsplit.model.mixed_graph import MixedGraph
 from mbsplit.model.network import Network
 from mbsplit.model.result import Result
@@ -23,6 +23,13 @@ def opened(model: Model | MixedGraph) -> Network | Result | MixedGraph:
     if isinstance(model, str | os.PathLike):
         return MixedGraph.load(model) if Path(model).suffix.lower() == ".txt" else load(model)
     return model
+
+
+def observed_names(model: Network | Result | MixedGraph) -> list[str]:
+    """The variables that the model does not mark as latent."""
+    if isinstance(model, MixedGraph):
+        return [name for name in model.variables if name not in model.latents]
+    return [name for name, variable in network_of(model).variables.items() if not variable.latent]
 
 
 def drawn(mixed: MixedGraph) -> tuple[nx.DiGraph, nx.DiGraph]:
@@ -44,9 +51,9 @@ def equivalence_class(dag: nx.DiGraph, settled: Iterable[Arc] = ()) -> nx.DiGrap
     return graph
 
 
-def fixed_arcs(graph: nx.DiGraph) -> list[Arc]:
-    """The arcs of a class whose direction is not open."""
-    return [(a, b) for a, b in graph.edges if not graph.has_edge(b, a)]
+def fixed_part(graph: nx.DiGraph) -> nx.DiGraph:
+    """A view of a class without its edges of open direction."""
+    return nx.subgraph_view(graph, filter_edge=lambda a, b: not graph.has_edge(b, a))
 
 
 def member(graph: nx.DiGraph) -> nx.DiGraph | None:

@@ -1,11 +1,11 @@
 """`mbsplit.effect`: a table and a question in, an estimate with its interval out."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mbsplit.comparison.graphs import opened
+from mbsplit.comparison.graphs import observed_names, opened
 from mbsplit.effects.answers import Effect
 from mbsplit.effects.cases import experiment_rows
 from mbsplit.effects.plans import experiment_plan, make_plans
@@ -23,6 +23,7 @@ from mbsplit.model.network import Network
 from mbsplit.model.result import Result
 from mbsplit.model.table import Data
 from mbsplit.reading.encode import read_table
+from mbsplit.reading.options import ReadOptions
 from mbsplit.reading.text import suggest, tidy_all
 from mbsplit.running.stages import Progress
 
@@ -60,47 +61,51 @@ def effect(
     learning, running, reading = sort_options(options)
     known = as_knowledge(knowledge)
     model = None if model is None else opened(model)
-    # Adjusting for a number by its bin would leave some confounding, so only the question's own cuts are kept.
-    asked = tidy_all([treatment, outcome, *(given or ())])
-    cuts = {name: cuts for name, cuts in reading.cuts.items() if name in asked}
-    unbinned = replace(reading, bins=None, cuts=cuts, numeric=(*reading.numeric, *sorted(reading.cuts.keys() - cuts)))
+    unbinned = _unbinned(reading, tidy_all([treatment, outcome, *(given or ())]))
     table = read_table(data, unbinned)
     question = pose(table, treatment, outcome, values, state, given)
     if known is not None:
+        known = replace(known, direct_tiers=False)  # an effect takes tiers as an order in time
         to_priors(known, table)  # refuses names that the table lacks, and contradictions
-    order, columns = Order(known or Knowledge()), {column.name for column in table.columns}
-
+    order = Order(known or Knowledge(tiers=getattr(model, "tiers", ())))
     if late := sorted(order.after(question.treatment.name).intersection(question.given)):
         raise MbsplitError(f"{late[0]!r} comes after the treatment, so it cannot choose a subgroup")
 
     if (rows := experiment_rows(table, question)) is not None:
         study = Study(table, question, learning.seed, {}, rows)
-        return verdict(study, study.answers([experiment_plan(order, question, columns)], progress), True, ())
-
+        plan = experiment_plan(order, question, [column.name for column in table.columns])
+        return verdict(study, study.answers([plan], progress), True, ())
     if model is None:
         from mbsplit.learning.api import learn_table
 
-        model = learn_table(
-            table if unbinned == reading else read_table(data, reading), known, learning, running, progress
-        )
-    network = None if isinstance(model, MixedGraph) else network_of(model)
-    names = model.variables if isinstance(model, MixedGraph) else tuple(network_of(model).variables)
-    latents = {name: each for name, each in network.variables.items() if each.latent} if network else {}
+        as_asked = table if unbinned == reading else read_table(data, reading)
+        model = learn_table(as_asked, known, learning, running, progress)
+    return _by_model(model, Study(table, question, learning.seed, _dimensions(model)), order, progress)
+
+
+def _unbinned(reading: ReadOptions, asked: Collection[str]) -> ReadOptions:
+    """Adjusting for a number by its bin would leave some confounding, so only the question's own cuts are kept."""
+    cuts = {name: cuts for name, cuts in reading.cuts.items() if name in asked}
+    return replace(reading, bins=None, cuts=cuts, numeric=(*reading.numeric, *sorted(reading.cuts.keys() - cuts)))
+
+
+def _dimensions(model: Network | Result | MixedGraph) -> dict[str, int]:
+    """A trait or a number acts through one number, and k classes through k − 1."""
+    variables = {} if isinstance(model, MixedGraph) else network_of(model).variables
+    return {name: len(each.states) - 1 for name, each in variables.items() if len(each.states) > 1 and not each.ordered}
+
+
+def _by_model(model: Network | Result | MixedGraph, study: Study, order: Order, progress: Progress | None) -> Effect:
+    question, shown = study.question, observed_names(model)
     for name in question.treatment.name, question.outcome.name:
-        if name not in names or name in latents:
-            raise MbsplitError(f"the model has no observed variable {name!r}{suggest(name, set(names) - {name})}")
+        if name not in shown:
+            raise MbsplitError(f"the model has no observed variable {name!r}{suggest(name, shown)}")
     found = readings(model, order, question.treatment.name, question.outcome.name)
-    plans = make_plans(found, order, question, columns - latents.keys())
-    dimensions = {
-        name: 1 if getattr(each, "trait", False) else max(len(each.states) - 1, 1) for name, each in latents.items()
-    }
-    absent = [name for name in names if name not in columns and name not in latents]
-    study = Study(table, question, learning.seed, dimensions)
-    return verdict(study, study.answers(plans, progress), plans[0].ordered, list(_notes(model, absent)))
-
-
-def _notes(model: Network | Result | MixedGraph, absent: Sequence[str]) -> Iterator[str]:
-    if absent:
-        yield f"The table lacks the model's {listed(absent)}, which is taken to be hidden."
+    columns = {column.name for column in study.table.columns}
+    plans = make_plans(found, order, question, columns - (set(found[0].dag) - set(shown)))
+    notes = []
+    if absent := [name for name in shown if name not in columns]:
+        notes.append(f"The table gives no values of {listed(absent)}, which is taken to be hidden.")
     if not isinstance(model, MixedGraph) and not model.finished:
-        yield "The search for the network was cut short."
+        notes.append("The search for the network was cut short.")
+    return verdict(study, study.answers(plans, progress), plans[0].ordered, notes)

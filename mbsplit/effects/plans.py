@@ -11,6 +11,7 @@ from functools import cached_property
 
 import networkx as nx
 
+from mbsplit.comparison.graphs import fixed_part
 from mbsplit.effects.answers import Method
 from mbsplit.effects.question import Question
 from mbsplit.effects.readings import Order, Reading
@@ -95,9 +96,8 @@ class _View:
         self.earlier = order.before(treatment)
         self.later = order.after(treatment) | order.after(outcome)
 
-        graph = reading.graph
-        certain = nx.subgraph_view(graph, filter_edge=lambda a, b: not graph.has_edge(b, a))
-        above = nx.ancestors(certain, treatment) | self.earlier
+        self.graph = graph = reading.graph
+        above = nx.ancestors(fixed_part(graph), treatment) | self.earlier
         self.reversed = outcome in above
         below = nx.restricted_view(graph, above, [])
         self.changed = {treatment, outcome} | nx.descendants(below, treatment)
@@ -211,7 +211,7 @@ class _View:
         The near side must have no other tie to the treatment, and the far side none to the outcome.
         """
         latents = needed - self.observed
-        children = {name: sorted(self.allowed.intersection(self.dag.succ[name]) - needed) for name in sorted(latents)}
+        children = {name: sorted(self.allowed.intersection(self.graph.succ[name]) - needed) for name in sorted(latents)}
         others = adjusted.difference(*children.values())
         if not latents or not self._closes_back_doors(others):
             return None

@@ -12,7 +12,7 @@ from math import prod
 import networkx as nx
 
 from mbsplit.comparison.edits import Arc
-from mbsplit.comparison.graphs import drawn, equivalence_class, fixed_arcs, member
+from mbsplit.comparison.graphs import drawn, equivalence_class, fixed_part, member
 from mbsplit.errors import MbsplitError
 from mbsplit.knowledge import Knowledge
 from mbsplit.model.mixed_graph import MixedGraph
@@ -68,22 +68,19 @@ class Order:
 def readings(model: Network | Result | MixedGraph, order: Order, treatment: str, outcome: str) -> list[Reading]:
     """The most probable first. Among equals, the one that the model draws comes first."""
     beliefs = model.arc_probabilities if isinstance(model, Result) else {}
+    earlier, later = order.before(treatment), order.after(treatment)
     found: list[Reading] = []
     for probability, graph, shown in _classes(model, (treatment, outcome)):
-        opposed = [(a, b) for a, b in graph.edges if graph.has_edge(b, a) and order.rules_out(a, b)]
-        graph.remove_edges_from(opposed)
-        ways = list(_directions(graph, treatment, shown, beliefs))
+        if lacking := sorted(arc for arc in order.required if not graph.has_edge(*arc)):
+            raise MbsplitError("the knowledge requires {!r} -> {!r}, which the model lacks".format(*lacking[0]))
+        graph.remove_edges_from([(a, b) for a, b in graph.edges if graph.has_edge(b, a) and order.rules_out(a, b)])
+        ways = []
+        for arcs in _directions(graph, treatment, shown):
+            if (way := _directed(graph, arcs, treatment, earlier)) and not later.intersection(way[1].pred[treatment]):
+                ways.append((prod(beliefs.get(arc, 0) + 1e-6 for arc in arcs), way))
         total = sum(weight for weight, _ in ways)
-        for weight, dag in ways:
-            if (share := probability * weight / total) >= _NEGLIGIBLE or not found:
-                settled = [*fixed_arcs(graph), *dag.in_edges(treatment), *dag.out_edges(treatment)]
-                found.append(Reading(share, equivalence_class(dag, settled), dag))
-    earlier, later = order.before(treatment), order.after(treatment)
-    found = [
-        each
-        for each in found
-        if not nx.descendants(each.dag, treatment) & earlier and not later.intersection(each.dag.pred[treatment])
-    ]
+        found += [Reading(probability * weight / total, *way) for weight, way in ways]
+    found = [each for each in found if each.probability >= _NEGLIGIBLE] or found
     if not found:
         raise MbsplitError(f"the model's arcs contradict the knowledge of what comes before and after {treatment!r}")
     total = sum(each.probability for each in found)
@@ -121,10 +118,8 @@ def _ranked(result: Result, asked: Collection[str]) -> list[tuple[float, nx.DiGr
     return [(probability / total, dag) for probability, dag in found] or [(1.0, result.network.graph)]
 
 
-def _directions(
-    graph: nx.DiGraph, treatment: str, shown: Collection[Arc], beliefs: dict[Arc, float]
-) -> Iterator[tuple[float, nx.DiGraph]]:
-    """A member for each way to direct the treatment's open edges, weighted by the beliefs in those directions."""
+def _directions(graph: nx.DiGraph, treatment: str, shown: Collection[Arc]) -> Iterator[list[Arc]]:
+    """Each way to direct the treatment's open edges, those most like the `shown` arcs first."""
     undecided = sorted(set(graph.pred[treatment]) & set(graph.succ[treatment]))
     # Two new parents that were not joined would be a collider that the class lacks.
     joined = nx.Graph()
@@ -137,8 +132,25 @@ def _directions(
         )
     as_shown = {name for name in undecided if (name, treatment) in shown}
     for parents in sorted(choices, key=lambda parents: len(as_shown.symmetric_difference(parents))):
-        arcs = [(name, treatment) if name in parents else (treatment, name) for name in undecided]
-        directed = graph.copy()
-        directed.remove_edges_from((b, a) for a, b in arcs)
-        if (dag := member(directed)) is not None:
-            yield prod(beliefs.get(arc, 0) + 1e-6 for arc in arcs), dag
+        yield [(name, treatment) if name in parents else (treatment, name) for name in undecided]
+
+
+def _directed(
+    graph: nx.DiGraph, arcs: list[Arc], treatment: str, earlier: set[str]
+) -> tuple[nx.DiGraph, nx.DiGraph] | None:
+    """The class with these arcs and all that follows from them, and a member of it. None if it has no member.
+
+    One thing that follows is that no path leads from the treatment back to an `earlier` variable.
+    """
+    unwanted = [(b, a) for a, b in arcs]
+    while True:
+        graph = graph.copy()
+        graph.remove_edges_from(unwanted)
+        if (dag := member(graph)) is None:
+            return None
+        graph = equivalence_class(dag, fixed_part(graph).edges)
+        below = nx.descendants(fixed_part(graph), treatment)
+        if below & earlier:
+            return None
+        if not (unwanted := [(a, b) for a, b in graph.out_edges(below) if b in earlier]):
+            return graph, dag

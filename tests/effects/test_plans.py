@@ -119,6 +119,15 @@ def test_knowledge_directs_open_arcs():
 def test_knowledge_that_a_graph_contradicts_is_refused():
     with pytest.raises(MbsplitError, match="contradict the knowledge"):
         plans(graph("T>A A>Y"), tiers=["A", "T"])
+    with pytest.raises(MbsplitError, match="requires 'A' -> 'Y'"):
+        plans(graph("A>T T>Y"), required=[("A", "Y")])
+
+
+def test_a_latent_behind_earlier_variables_cannot_be_an_effect_of_the_treatment():
+    network = from_arcs("HA HB HT HY TY", latents="H")
+    assert "adjustment" in [plan.routes[0].method for plan in plans(network, "H", tiers=["T", "Y"])]
+    (plan,) = plans(network, "H", tiers=[["A", "B"], "T", "Y"])
+    assert plan.routes[0].method == "indicators"
 
 
 def test_each_plan_has_the_probability_of_its_classes_and_directions():

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from mbsplit.comparison.graphs import drawn, opened
+from mbsplit.comparison.graphs import drawn, observed_names, opened
 from mbsplit.errors import MbsplitError
 from mbsplit.formats import Model, network_of
 from mbsplit.inference.prediction import NewRows
@@ -35,10 +35,11 @@ def check(model: Model | MixedGraph, data: Data, *, fit: bool = True, seed: int 
     check_whole("seed", seed, 0, 2**63 - 1)
     model, options = opened(model), ReadOptions(**reading)
     if isinstance(model, MixedGraph):
-        network, dag, shown = None, drawn(model)[1], list(model.variables)
+        network, dag = None, drawn(model)[1]
     else:
         network = network_of(model)
-        dag, shown = network.graph, [name for name, variable in network.variables.items() if not variable.latent]
+        dag = network.graph
+    shown = observed_names(model)
     table = read_table(data, options)
     columns = [column.name for column in table.columns]
     if len(set(shown).intersection(columns)) < 2:
