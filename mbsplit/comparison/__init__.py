@@ -100,7 +100,7 @@ def _views(model: Network | MixedGraph, observed: Collection[str]) -> tuple[nx.D
     """The model's graph with its latents, its equivalence class, and its edge marks among the observed variables."""
     if isinstance(model, Network):
         graph = model.graph
-        return graph, equivalence_class(graph, model.settled_arcs), edits.projected_marks(graph, observed)
+        return graph, equivalence_class(graph, model.determined_arcs), edits.projected_marks(graph, observed)
     graph = edits.with_latents(model)
     if nx.is_directed_acyclic_graph(graph):
         whole = all(name in observed for name in model.variables)

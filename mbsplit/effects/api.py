@@ -67,7 +67,7 @@ def effect(
     if known is not None:
         known = replace(known, direct_tiers=False)  # an effect takes tiers as an order in time
         to_priors(known, table)  # refuses names that the table lacks, and contradictions
-    order = Order(known or Knowledge(tiers=getattr(model, "tiers", ())))
+    order = Order(known or Knowledge(tiers=model.tiers if isinstance(model, Result) else ()))
     if late := sorted(order.after(question.treatment.name).intersection(question.given)):
         raise MbsplitError(f"{late[0]!r} comes after the treatment, so it cannot choose a subgroup")
 
@@ -92,7 +92,7 @@ def _unbinned(reading: ReadOptions, asked: Collection[str]) -> ReadOptions:
 def _dimensions(model: Network | Result | MixedGraph) -> dict[str, int]:
     """A trait or a number acts through one number, and k classes through k − 1."""
     variables = {} if isinstance(model, MixedGraph) else network_of(model).variables
-    return {name: len(each.states) - 1 for name, each in variables.items() if len(each.states) > 1 and not each.ordered}
+    return {name: max(len(each.states) - 1, 1) for name, each in variables.items() if not (each.trait or each.scale)}
 
 
 def _by_model(model: Network | Result | MixedGraph, study: Study, order: Order, progress: Progress | None) -> Effect:

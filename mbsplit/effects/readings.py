@@ -99,7 +99,7 @@ def _classes(
         return
     network = model.network if isinstance(model, Result) else model
     for probability, dag in _ranked(model, asked) if isinstance(model, Result) else [(1.0, network.graph)]:
-        yield probability, equivalence_class(dag, network.settled_arcs), dag.edges
+        yield probability, equivalence_class(dag, network.settled_arcs | network.form_arcs), dag.edges
 
 
 def _ranked(result: Result, asked: Collection[str]) -> list[tuple[float, nx.DiGraph]]:

@@ -1,6 +1,7 @@
 """`mbsplit.effect` on tables whose effect is known, with the graph given."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,11 @@ import statsmodels.api as sm
 from scipy.special import expit
 from statsmodels.sandbox.regression.gmm import IV2SLS
 
+import mbsplit
 from mbsplit import Knowledge, MbsplitError
 from tests.effects.helpers import ask, graph, holds
 from tests.learning.helpers import run
+from tests.models import clinic
 
 CONFOUNDED = "A>T A>Y T>Y"
 
@@ -197,6 +200,13 @@ def test_networks_that_disagree_each_give_their_answer_until_tiers_settle_it():
     settled = ask(frame, "A-T A>Y T>Y", knowledge=Knowledge(tiers=["A", "T"]))
     assert settled.settled
     assert settled.estimate in [answer.estimate for answer in found.answers]
+
+
+def test_a_result_remembers_its_tiers():
+    result = replace(clinic(), tiers=(("vaccinated",), ("smoker",)))
+    rows = mbsplit.simulate(result, rows=500)
+    found = mbsplit.effect(rows, treatment="smoker", outcome="cough", model=result)
+    assert found.answers[0].adjusted["vaccinated"] == "known to come before the treatment"
 
 
 def test_an_outcome_that_comes_first_is_not_changed():

@@ -65,12 +65,12 @@ def partial_dependence(columns: Sequence[Column], values: Floats, weights: Float
 
 
 def unexplained_dependence(seen: Floats, expected: Floats, worth: float) -> Dependence | None:
-    """Whether two variables go together as a model says, from their table of counts and the model's probabilities.
+    """Whether two variables go together as a model says, from their counts and those in the model's draws.
 
     The model's table is first scaled to the margins seen. Each count is taken at `worth` of its value.
     """
     present = np.ix_(seen.sum(axis=1) > 0, seen.sum(axis=0) > 0)
-    seen, expected = seen[present], expected[present] + 1e-12
+    seen, expected = seen[present], expected[present] + 0.5
     if min(seen.shape) < 2:
         return None
     for axis in (0, 1) * 30:

@@ -56,7 +56,7 @@ def cross_validated_fit(
 
 def _states(network: Network | None, name: str) -> int | None:
     """None leaves the choice to the message length, as a trait needs."""
-    return None if network is None or getattr(network[name], "trait", False) else len(network[name].states)
+    return None if network is None or network[name].trait or network[name].scale else len(network[name].states)
 
 
 def _observational(table: Table) -> Floats:

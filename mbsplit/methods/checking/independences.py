@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from itertools import combinations
 
 import networkx as nx
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from mbsplit.errors import MbsplitError
-from mbsplit.inference.contraction import joint
+from mbsplit.inference.sampling import sample_codes
 from mbsplit.methods.checking.dependence import normal_scores, partial_dependence, tested_terms, unexplained_dependence
 from mbsplit.methods.checking.findings import Independence
 from mbsplit.methods.regressors import Floats, Regressor, cells, residuals, side_by_side, whitened
@@ -20,6 +20,7 @@ MOST_TESTS = 2000
 MOST_ROWS = 50_000
 
 _MOST_SCREENED_ROWS = 5000
+_MOST_DRAWN_ROWS, _MOST_DRAWN_CELLS = 100_000, 2**25
 
 
 def implied_independences(
@@ -73,6 +74,12 @@ class _Tester:
         """Where each variable followed its causes, and was not set by experiment."""
         self.untouched = ~forced.any(axis=0)
 
+    @cached_property
+    def drawn(self) -> dict[str, np.ndarray]:
+        """Rows from the network, which show how closely it expects any two variables to go together."""
+        assert self.network is not None
+        return sample_codes(self.network, min(_MOST_DRAWN_ROWS, _MOST_DRAWN_CELLS // len(self.dag)), 0)
+
     def test(self, first: str, second: str) -> Independence | None:
         """`second` is the later in causal order."""
         given, rows = set(self.dag.pred[second]), self.free[second]
@@ -94,15 +101,12 @@ class _Tester:
     def _test_through_latents(self, first: str, second: str) -> Independence | None:
         if self.network is None:
             return None
-        try:
-            expected = joint(self.network, [first, second])
-        except MbsplitError:  # the network is too tangled to say
-            return None
         rows = self.untouched & (self.codes[first] != MISSING) & (self.codes[second] != MISSING)
-        seen = np.zeros(expected.shape)
-        np.add.at(seen, (self.codes[first][rows], self.codes[second][rows]), self.weights[rows])
-        # The parameters have a sampling error of their own, which is no fault of the arcs.
-        worth = 1.0 if self.learned_from is None else self.learned_from / (self.learned_from + rows.sum())
+        shape = len(self.network[first].states), len(self.network[second].states)
+        seen = _counted(shape, self.codes[first][rows], self.codes[second][rows], self.weights[rows])
+        expected = _counted(shape, self.drawn[first], self.drawn[second], None)
+        # The draws and the parameters have sampling errors of their own, which are no fault of the arcs.
+        worth = 1 / (1 + seen.sum() / expected.sum() + seen.sum() / (self.learned_from or np.inf))
         found = unexplained_dependence(seen, expected, worth)
         given = sorted(nx.find_minimal_d_separator(self.dag, first, second))
         return found and Independence(first, second, tuple(given), float(seen.sum()), *found)
@@ -136,3 +140,8 @@ class _Tester:
         terms = np.zeros((len(weights), seen.shape[1]))
         terms[known] = seen - np.average(seen, axis=0, weights=weights[known])
         return whitened(terms, weights)
+
+
+def _counted(shape: tuple[int, int], first: np.ndarray, second: np.ndarray, weights: Floats | None) -> Floats:
+    pairs = np.ravel_multi_index((first, second), shape)
+    return np.bincount(pairs, weights, shape[0] * shape[1]).reshape(shape).astype(np.float64)
