@@ -112,8 +112,3 @@ def read_like(data: Data, columns: Sequence[Column], options: ReadOptions) -> Ta
             except Unusable as reason:
                 raise MbsplitError(f"column {name!r} does not hold the model's states ({reason})") from None
         return Table(tuple(columns), codes, numbers=numbers)
-
-
-def encode_like(data: Data, columns: Sequence[Column], options: ReadOptions) -> NDArray[np.uint8]:
-    """The codes of `read_like` alone."""
-    return read_like(data, columns, options).codes
