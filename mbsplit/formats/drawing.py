@@ -44,13 +44,18 @@ def legend(model: Network | Result) -> list[Key]:
     keys = {
         _OBSERVED: True,
         _LATENT: any(variable.latent for variable in network_of(model).variables.values()),
-        Key("cause to effect", _PLAIN): _PLAIN in colours,
+        Key("affects", _PLAIN): _PLAIN in colours,
         Key("raises", _RAISES): _RAISES in colours,
         Key("lowers", _LOWERS): _LOWERS in colours,
         Key("direction open: either way fits", _PLAIN, dashed=True): not all(arc["determined"] for arc in arcs),
         Key("thinner is less probable", _PLAIN, width=1): any("adjacency" in arc for arc in arcs),
     }
     return [key for key, used in keys.items() if used]
+
+
+def is_layered(network: Network) -> bool:
+    """Whether it is drawn in layers, with arcs that bend round the nodes. If not, they are straight."""
+    return len(network.variables) + len(network.arcs) <= LAYERED_LIMIT
 
 
 def source(model: Network | Result, settings: str = "", explained: bool = False) -> str:
@@ -60,7 +65,7 @@ def source(model: Network | Result, settings: str = "", explained: bool = False)
     nodes = dict(zip(names, map(quote, distinct(names, _node_name)), strict=True))
     ids = {name: i for i, name in enumerate(names)}
     shown = labels(names)
-    layered = len(names) + len(network.arcs) <= LAYERED_LIMIT
+    layered = is_layered(network)
     places = {} if layered else scattered(network, {name: _room(shown[name], network[name].latent) for name in names})
     lines = [
         "digraph network {",
@@ -105,7 +110,7 @@ def png(model: Network | Result) -> bytes:
 
 
 def _colour(arc: Mapping[str, Any]) -> str:
-    return {1: _RAISES, -1: _LOWERS}.get(arc.get("sign", 0), _PLAIN)
+    return {"+": _RAISES, "-": _LOWERS}.get(arc.get("sign", ""), _PLAIN)
 
 
 def _paint(key: Key) -> str:

@@ -29,8 +29,11 @@ def dumps(model: Network | Result) -> bytes:
 
 def bundle(kind: str) -> str:
     """The view's styles ("css") or its scripts ("js"), as one text."""
-    folder = files(__name__) / "static"
-    return "\n".join((folder / name).read_text("utf-8") for name in {"css": _STYLES, "js": _SCRIPTS}[kind])
+    return "\n".join(map(asset, {"css": _STYLES, "js": _SCRIPTS}[kind]))
+
+
+def asset(name: str) -> str:
+    return (files(__name__) / "static" / name).read_text("utf-8")
 
 
 @cache

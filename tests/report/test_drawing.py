@@ -45,7 +45,7 @@ def test_no_two_labels_are_alike(changes):
 
 def test_a_picture_explains_its_marks_and_no_others():
     assert {"latent: not in the table", "direction open: either way fits"} < set(texts(drawing.svg(clinic())))
-    assert set(texts(drawing.svg(from_arcs("AC BC")))) == {"A", "B", "C", "observed", "cause to effect"}
+    assert set(texts(drawing.svg(from_arcs("AC BC")))) == {"A", "B", "C", "observed", "affects"}
 
 
 def test_a_png_is_sharp_enough_to_print():

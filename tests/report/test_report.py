@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 from mbsplit.model.result import EquivalenceClass, LatentEvidence, Ranking
 from mbsplit.model.table import Column
 from mbsplit.report.content import MAX_CELLS
+from tests.mixed_models import survey, wide_logit
 from tests.models import AWKWARD, awkward_network, clinic, from_arcs, with_tables
 from tests.report.browser import NARROW, QUESTIONS, WIDE, downloaded, overflows, serious_faults
 
@@ -43,7 +45,16 @@ def test_an_open_arc_is_neither_parent_nor_child_and_its_figures_are_labelled(op
     page = opened(clinic())
     choose(page, "age")
     expect(page.locator(".links :is(th, td)")).to_have_text(
-        ["Direction open", "Link exists", "Points this way", "to smoker", "63%", "60%"]
+        [
+            "Direction open",
+            "Strength",
+            "Link exists",
+            "Points this way",
+            "to smoker",
+            re.compile(r"0\.2\d"),
+            "63%",
+            "60%",
+        ]
     )
     expect(page.get_by_text("turned round fits the data equally well, so either variable")).to_be_visible()
 
@@ -173,9 +184,44 @@ def test_tells_the_whole_result(opened):
         expect(page.locator(section)).to_contain_text(text)
 
 
+def test_names_the_file_and_the_weights_and_says_if_latents_were_not_sought(opened):
+    bare = {"network": from_arcs("AB"), "latents": (), "arc_probabilities": {}, "rankings": (), "runners_up": ()}
+    page = opened(replace(survey(), **bare, source="people.csv", latents_sought=False))
+    for text in ("people.csv", "2 rows, weighted by n, which count for 40 cases", "latents not sought", "came late"):
+        expect(page.locator("header")).to_contain_text(text)
+    expect(page.locator("#latents")).to_contain_text("not sought in this run")
+
+
+def test_shows_traits_numbers_signs_and_what_came_close(opened):
+    result = survey()
+    page = opened(result)
+    expect(page.locator(".loadings tbody tr")).to_have_text(
+        [re.compile(rf"{q}\s+[{sign}]0") for q, sign in zip(("q1", "q3", "q2"), "+−+", strict=True)]
+    )
+    expect(page.locator("#latents")).to_contain_text("2 classes (60%, 40%) behind q1, q2, q3 in place of H1")
+    expect(page.locator("#doubts summary")).to_contain_text(["1 arc whose direction rests on the form", "4 pairs"])
+    expect(page.locator("#legend")).to_contain_text("lowers")
+    choose(page, "income")
+    expect(page.locator("#described")).to_have_text(result.network.describe("income"))
+    expect(page.locator(".links tbody tr")).to_have_text([re.compile(r"age\+0\.5"), re.compile(r"smoker−0\.\d")])
+    expect(page.locator(".chances")).to_have_count(0)
+    choose(page, "q1")
+    page.get_by_role("button", name="Name it").click()
+    page.get_by_label("Name of the latent").fill("calm")
+    page.keyboard.press("Enter")
+    expect(page.locator("#described")).to_contain_text("standard deviation of calm")
+    expect(page.locator(".chances tbody th").first).to_have_text("−3.5 sd")
+
+
+def test_a_family_too_wide_for_a_table_is_told_in_words(opened):
+    page = opened(wide_logit(40, 0))
+    choose(page, "y0")
+    expect(page.locator("#described")).to_contain_text("A logit")
+
+
 def test_axe_finds_nothing_serious(opened):
+    assert serious_faults(opened(survey())) == []
     page = opened(replace(clinic(), finished=False))
-    assert serious_faults(page) == []
     choose(page, "smoker")
     page.get_by_role("button", name="Name it").click()
     page.locator("details").evaluate_all("groups => groups.forEach(group => group.open = true)")

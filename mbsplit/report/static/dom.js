@@ -28,8 +28,14 @@ const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${numbe
 const percent = (p) => (p > 0 && p <= 0.005 ? "<1%" : `${Math.round(100 * p)}%`);
 const share = (p) => p != null && element("span", { class: "share", style: `--p: ${p}` }, percent(p));
 
-/** A number to about three significant figures, or to the unit if it is larger. */
-const figure = (x) => x.toLocaleString("en", Math.abs(x) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 }).replace("-", "−");
+/** A number to six significant figures, or to the unit if it is larger. */
+const figure = (x) => x.toLocaleString("en", Math.abs(x) < 1e5 ? { maximumSignificantDigits: 6 } : { maximumFractionDigits: 0 }).replace("-", "−");
+
+/** A value with its unit. A date is a number of days since 1970, and a time a number of hours. */
+function measure(x, unit) {
+  if (unit === "date") return new Date(x * 86_400_000).toJSON()?.slice(0, 10) ?? figure(x);
+  return figure(x) + (unit === "time" ? " h" : unit === "%" ? unit : unit ? ` ${unit}` : "");
+}
 
 function download(name, blob) {
   const address = URL.createObjectURL(blob);

@@ -23,6 +23,8 @@ svg.setAttribute("aria-hidden", "true"); // The panel tells all that it shows.
 let framed;
 let movedByHand = false;
 
+const scaleNow = () => svg.getScreenCTM().a;
+
 function toDrawing(x, y) {
   return new DOMPoint(x, y).matrixTransform(svg.getScreenCTM().inverse());
 }
@@ -51,7 +53,7 @@ function zoom(factor, about = { x: view.x + view.width / 2, y: view.y + view.hei
 
 /** Moves the drawing right and down by so many pixels. */
 function shift(right, down) {
-  const scale = svg.getScreenCTM().a;
+  const scale = scaleNow();
   view.x -= right / scale;
   view.y -= down / scale;
   movedByHand = true;
@@ -70,23 +72,23 @@ function showWhole() {
 
 /** `columns` are the parents, the chosen variable, its children and their other parents. */
 function showNeighbourhood(columns, joining) {
-  clearMarks();
+  showWhole();
   const parts = [...columns.flat().map(nodeOf), ...joining.map(lineOf)];
   for (const part of parts) part.classList.add("near");
   nodeOf(columns[1][0]).classList.add("chosen");
   canvas.className = "focused";
-  frame(boxAround(parts));
-  const scale = svg.getScreenCTM().a;
+  if (scaleNow() < MIN_LEGIBLE_SCALE) frame(boxAround(parts));
+  const scale = model.layered ? scaleNow() : 0; // A straight arc that passes behind a node would mislead.
   if (scale >= MIN_LEGIBLE_SCALE) return;
   const inPlace = framed;
   drawCloseUp(columns, joining);
-  if (svg.getScreenCTM().a > scale) return;
+  if (scaleNow() > scale) return;
   closeUp.replaceChildren();
   canvas.className = "focused";
   frame(inPlace);
 }
 
-/** When neighbours lie too far apart to read, draw copies of them side by side. */
+/** Copies of the neighbours side by side, for when they cannot be read where they lie. */
 function drawCloseUp(columns, joining) {
   const places = new Map();
   let left = 0;

@@ -15,7 +15,7 @@ function anchor(i, attributes = {}) {
 }
 
 /** What goes with one state of a latent, in a few words. */
-function gist(i, state) {
+function gist(i, state, most = Infinity) {
   const told = (sign) => (sign.of ? `${variables[sign.of[0]].name} = ${variables[sign.of[0]].states[sign.of[1]]}` : sign.label);
-  return variables[i].meanings[state].signs.slice(0, 3).map(told).join(", ") || "nothing stands out";
+  return variables[i].meanings[state].signs.slice(0, most).map(told).join(", ") || "nothing stands out";
 }

@@ -6,6 +6,7 @@ const NAME_LINE = 20;
 const naming = { keep: keepInPage };
 
 function keepInPage(i, name, states) {
+  for (const link of drawnLinksOf(i)) variables[link.child].described = reworded(variables[link.child].described, variables[i], name, states);
   Object.assign(variables[i], { name, states });
   for (const mention of document.querySelectorAll(`[data-name="${i}"]`)) mention.textContent = name;
   for (const mention of document.querySelectorAll(`[data-state^="${i} "]`)) {
@@ -18,6 +19,13 @@ function keepInPage(i, name, states) {
   }
   showChosen();
   byId("unsaved-names").hidden = false;
+}
+
+/** A sentence that mentions `latent`, or one of its states as in "H1 = s2", with the new names. */
+function reworded(sentence, latent, name, states) {
+  const literally = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const mention = new RegExp(`(?<= )${literally(latent.name)}(?: = (${latent.states.map(literally).join("|")}))?(?=[ ,.])`, "g");
+  return sentence.replace(mention, (_, state) => (state ? `${name} = ${states[latent.states.indexOf(state)]}` : name));
 }
 
 function relabel(node, name) {

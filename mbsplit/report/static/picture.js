@@ -1,4 +1,4 @@
-// Saving the drawing as it is framed: the whole network or one neighbourhood, with the legend below it.
+// Saving the drawing: the whole network or one neighbourhood, with the legend below it.
 
 const PICTURE_MARGIN = 20;
 const MIN_PICTURE_WIDTH = 420;
@@ -22,13 +22,15 @@ function legendIn(width) {
 
 function picture() {
   const drawn = (closeUp.hasChildNodes() ? closeUp : svg.querySelector(".graph")).cloneNode(true);
-  if (canvas.className === "focused") for (const far of drawn.querySelectorAll(":is(.node, .edge):not(.near)")) far.remove();
-  const inner = Math.max(framed.width, MIN_PICTURE_WIDTH);
+  const focused = canvas.className === "focused";
+  const box = focused ? boxAround([...svg.querySelectorAll(".near")]) : framed;
+  if (focused) for (const far of drawn.querySelectorAll(":is(.node, .edge):not(.near)")) far.remove();
+  const inner = Math.max(box.width, MIN_PICTURE_WIDTH);
   const scale = Math.max(inner / 1200, 1);
   const [legend, legendHeight] = legendIn(inner / scale);
-  const [x, y] = [framed.x + (framed.width - inner) / 2 - PICTURE_MARGIN, framed.y - PICTURE_MARGIN];
-  const [width, height] = [inner + 2 * PICTURE_MARGIN, framed.height + legendHeight * scale + 3 * PICTURE_MARGIN];
-  legend.setAttribute("transform", `translate(${x + PICTURE_MARGIN} ${y + framed.height + 2 * PICTURE_MARGIN}) scale(${scale})`);
+  const [x, y] = [box.x + (box.width - inner) / 2 - PICTURE_MARGIN, box.y - PICTURE_MARGIN];
+  const [width, height] = [inner + 2 * PICTURE_MARGIN, box.height + legendHeight * scale + 3 * PICTURE_MARGIN];
+  legend.setAttribute("transform", `translate(${x + PICTURE_MARGIN} ${y + box.height + 2 * PICTURE_MARGIN}) scale(${scale})`);
   const paper = shape("rect", { x, y, width, height, fill: "white" });
   const whole = shape("svg", { viewBox: `${x} ${y} ${width} ${height}`, width, height }, paper, drawn, legend);
   return { text: new XMLSerializer().serializeToString(whole), width, height };
