@@ -63,7 +63,7 @@ def test_bad_requests_are_named():
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "causallearn", None)
-    with pytest.raises(MbsplitError, match=r"mbsplit\[baselines\]"):
+    with pytest.raises(MbsplitError, match="pip install causal-learn"):
         mbsplit.learn_constraint_based(rows_of(BIG_W))
 
 
