@@ -66,9 +66,9 @@ class NewRows:
                 return f"predicted rightly in {(table[name].cat.codes == self.cells[name])[known].mean():.1%} {rows}"
             counts = table[name].value_counts(sort=False).items()
             return f"predicted {', '.join(f'{state} in {count:,} rows' for state, count in counts)}"
-        mean, low, high = (as_numbers(table.iloc[:, place]) for place in range(3))
+        unit = self.network.column(name).unit
+        mean, low, high = (as_numbers(table.iloc[:, place], unit) for place in range(3))
         if not known.any():
-            unit = self.network.column(name).unit
             return f"predicted from {spell_number(mean.min(), unit)} to {spell_number(mean.max(), unit)}"
         error = np.sqrt(np.square(mean - self.cells[name])[known].mean())
         inside = ((low <= self.cells[name]) & (self.cells[name] <= high))[known].mean()

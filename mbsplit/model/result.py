@@ -134,9 +134,11 @@ class Result:
     @property
     def latent_scores(self) -> pd.DataFrame:
         """For each row of the table, its expected value of each trait, in standard deviations."""
-        scores = self.latent_posteriors.iloc[:, :0].set_axis([], axis=1)
-        traits = {name: each.trait for name, each in self.network.variables.items() if each.trait}
-        return scores.assign(**{name: self.latent_posteriors[name].to_numpy() @ at for name, at in traits.items()})
+        import pandas as pd
+
+        posteriors, variables = self.latent_posteriors, self.network.variables.values()
+        scores = {each.name: posteriors[each.name].to_numpy() @ each.trait for each in variables if each.trait}
+        return pd.DataFrame(scores, index=posteriors.index)
 
     def summary(self) -> str:
         """What `mbsplit learn` prints: how the table was read, the latents, and the arcs."""

@@ -17,7 +17,7 @@ from mbsplit.simulation.structure import hidden
 def simulate(network: Model, rows: int, *, hide: int | str | Iterable[str] = (), seed: int = 0) -> pd.DataFrame:
     """Rows drawn from a network, a result or a file: a column for each variable that is not latent.
 
-    A number comes out as numbers or dates, and any other variable as a categorical column of its labels.
+    A number comes out as numbers, dates or times, and any other variable as a categorical column of its labels.
     `hide` leaves out more: the variables named, or that many common causes. With the same seed, more
     rows extend fewer, and hiding a variable changes no other column.
     """

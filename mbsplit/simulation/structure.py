@@ -64,7 +64,8 @@ def hidden(network: Network, hide: int | str | Iterable[str], seed: int = 0) -> 
         names = {hide} if isinstance(hide, str) else set(hide)
     if unknown := names - network.variables.keys():
         raise MbsplitError(f"cannot hide {min(unknown)!r}: the network has no such variable")
-    return Network(replace(old, latent=old.latent or old.name in names) for old in network.variables.values())
+    variables = (replace(old, latent=old.latent or old.name in names) for old in network.variables.values())
+    return Network(variables, columns=network.columns.values())
 
 
 def _bits(strength: str | float, states: int) -> float:

@@ -13,7 +13,8 @@ import mbsplit
 from mbsplit.cli import main
 from mbsplit.errors import MbsplitError
 from mbsplit.model.network import Network, Variable
-from mbsplit.model.table import DATE, Column
+from mbsplit.model.table import DATE, TIME, Column
+from mbsplit.simulation import hidden
 from mbsplit_learners.local.fitted import Fitted, Kind
 from tests.mixed_models import TRAIT, YES_NO, chain, number, straight, survey, wide_logit
 from tests.models import enumerated
@@ -82,15 +83,15 @@ def test_a_pile_has_a_probability_and_the_rest_a_density():
 def test_wide_logits_with_several_latents_are_scored_exactly_without_their_tables():
     network = wide_logit(observed=26, latents=6, children=3)
     rows = mbsplit.simulate(network, 20)
-    codes, hidden = rows.apply(lambda column: column.cat.codes).to_numpy(), np.array([*product([0, 1], repeat=6)])
-    chances = np.where(hidden, 0.3, 0.7).prod(1) * 0.5**26
+    codes, states = rows.apply(lambda column: column.cat.codes).to_numpy(), np.array([*product([0, 1], repeat=6)])
+    chances = np.where(states, 0.3, 0.7).prod(1) * 0.5**26
     for child in range(3):
         weights = np.array([effect[1, 0] for effect in network[f"y{child}"].model.effects])
-        drive = (codes[:, :26] @ weights[:26])[:, None] + hidden @ weights[26:]
+        drive = (codes[:, :26] @ weights[:26])[:, None] + states @ weights[26:]
         chances = chances * special.expit(drive * (2 * codes[:, [26 + child]] - 1))
     assert network.log_likelihood(rows).to_numpy() == pytest.approx(np.log(chances.sum(1)))
     assert network.query("H0", given=rows.iloc[0].to_dict())["yes"] == pytest.approx(
-        chances[0] @ hidden[:, 0] / chances[0].sum()
+        chances[0] @ states[:, 0] / chances[0].sum()
     )
     with pytest.raises(MbsplitError, match="as_tables"):
         _ = network["y0"].table
@@ -110,10 +111,18 @@ def test_dates_go_in_and_come_out_as_dates():
     start = number("start", 19_000, 100, accuracy=1)
     both = [start, number("end", 19_030, 100, 2, [straight(start, 1)], accuracy=1)]
     network = Network(both, columns=[Column(each.name, each.states, unit=DATE) for each in both])
-    rows = mbsplit.simulate(network, 30)
+    rows = mbsplit.simulate(hidden(network, ()), 30)
     assert (rows["end"] - rows["start"]).dt.days.between(20, 40).all()
     assert (network.predict(rows, "end")["end"] - rows["start"]).dt.days.between(29, 30).all()
     assert network.query("end", given={"start": "2022-01-08"}).mean == pytest.approx(19_030, abs=0.1)
+
+
+def test_times_come_out_as_durations_that_read_back():
+    hours = number("hours", 12, 2, accuracy=0.25)
+    network = Network([hours], columns=[Column("hours", hours.states, unit=TIME)])
+    rows = mbsplit.simulate(network, 30)
+    expected = stats.norm(12, 2).logpdf(rows["hours"].dt.total_seconds() / 3600)
+    assert network.log_likelihood(rows).to_numpy() == pytest.approx(expected, abs=0.01)
 
 
 def test_a_straight_line_has_its_standardised_slope_and_a_parabola_no_sign():

@@ -22,7 +22,7 @@ from mbsplit_learners.stopping import check_stop
 
 Positions = NDArray[np.float32]
 
-MAX_EDGES = 2**25
+MAX_EDGES = 2**24
 """The beam is narrowed until one row's lattice has room in this many edges."""
 _SWEEPS = 2
 _EFFORT_BETWEEN_CHECKS = 1_000_000

@@ -160,6 +160,18 @@ def test_huge_effects_and_far_outliers_give_no_nan(size):
         assert np.isfinite(found.draws).all()
 
 
+@pytest.mark.parametrize("kind", [Kind.TABLE, Kind.TREE, Kind.LOGIT, Kind.ORDINAL, Kind.REGRESSION])
+@pytest.mark.parametrize("rows", [0, 3])
+def test_one_state_and_no_rows_are_no_special_case(kind, rows):
+    rng, nodes = np.random.default_rng(0), []
+    for node in [Node((), None, 1), Node((0,), None, 1)]:
+        nodes.append(node._replace(model=reference.random_model(rng, kind, node, nodes)))
+    found = complete_rows(nodes, np.float32([[np.nan, 0, np.nan], [0, 0, np.nan]])[:, :rows], None, 0, 1, 2, [0])
+    assert found.log_probabilities == pytest.approx(np.zeros(rows))
+    assert found.marginals[0] == pytest.approx(np.ones((rows, 1)))
+    assert (found.draws == np.zeros((2, 2, rows))).all()
+
+
 def test_the_seed_alone_decides_and_a_stop_is_heard():
     nodes, _, _, positions = gaussian_rows(1, 6, 50, 0.4, 1)
     first, again, other = (complete_rows(nodes, positions, None, seed).draws for seed in (1, 1, 2))
