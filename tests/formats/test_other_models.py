@@ -17,6 +17,7 @@ from mbsplit.formats import binned
 from mbsplit.formats.archive import dumps, loads
 from mbsplit.inference.sampling import sample_codes
 from mbsplit.model.network import Network, Variable
+from mbsplit.model.table import Column
 from mbsplit_learners.local.fitted import Fitted, Kind
 from tests.mixed_models import chain, number, straight, survey, wide_logit
 
@@ -66,6 +67,15 @@ def test_an_export_holds_the_implied_tables(tmp_path, suffix):
     for name, codes in sample_codes(network, 20_000, 0).items():
         shares = np.bincount(codes, minlength=len(back[name].states)) / 20_000
         assert list(back.query(name).probabilities.values()) == pytest.approx(shares, abs=0.012)
+
+
+@pytest.mark.parametrize("suffix", ["xmlbif", "bif"])
+def test_an_export_reads_new_rows_as_the_model_does(tmp_path, suffix):
+    age, soil = number("age", 40, 10), Variable("soil", ("clay", "sand"), (), np.array([0.3, 0.7]))
+    columns = [Column("age", age.states, missing_codes=("-99",)), Column("soil", soil.states, one_hot=("", "sandy"))]
+    Network([age, soil], columns=columns).save(path := tmp_path / f"m.{suffix}")
+    found = mbsplit.load(path).log_likelihood(pd.DataFrame({"age": [-99, -99], "sandy": [0, 1]}))
+    assert np.exp(found).tolist() == pytest.approx([0.3, 0.7])
 
 
 @pytest.mark.parametrize("suffix", ["net", "xdsl", "dne", "graphml", "svg", "arcs.csv"])
