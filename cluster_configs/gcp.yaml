@@ -15,6 +15,8 @@ auth:
 docker:
   image: rayproject/ray:2.61.0-py311-cpu
   container_name: ray
+  head_run_options:
+    - --volume=mbsplit-state:/home/ray/.local/state # Results outlive the container.
 
 head_node_type: head
 available_node_types:
@@ -32,9 +34,10 @@ available_node_types:
   worker:
     min_workers: 0
     max_workers: 16
-    resources: { CPU: 16 }
+    # A worker is started only for tasks that fit these. 42 of its 64 GiB are for tasks; Ray's object store has 30%.
+    resources: { CPU: 16, memory: 45097156608 }
     node_config:
-      machineType: n2-highcpu-16
+      machineType: n2-standard-16
       scheduling: [{ preemptible: true }]
       disks: *disks
 
@@ -42,12 +45,14 @@ initialization_commands:
   - command -v docker || (sudo apt-get update && sudo apt-get install -y docker.io && sudo usermod -aG docker $USER)
 setup_commands: [] # Ray's default would install a nightly build.
 head_setup_commands:
+  - sudo chown ray /home/ray/.local /home/ray/.local/state
   - pip install google-api-python-client
 
 head_start_ray_commands:
   - ray stop
   - >-
-    ulimit -n 65536; ray start --head --port=6379 --dashboard-host=127.0.0.1 --disable-usage-stats
+    ulimit -n 65536; RAY_JOB_START_TIMEOUT_SECONDS=3600
+    ray start --head --port=6379 --dashboard-host=127.0.0.1 --disable-usage-stats
     --autoscaling-config=~/ray_bootstrap_config.yaml
 worker_start_ray_commands:
   - ray stop

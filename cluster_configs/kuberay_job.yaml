@@ -1,4 +1,4 @@
-# One job on a cluster of its own, which goes when the job ends.
+# One job on a cluster of its own, which goes when the job ends. It needs the KubeRay operator, 1.5.1 or later.
 # Build the image from cluster_configs/Dockerfile, and put data.csv on a ReadWriteMany claim named mbsplit-data. Then:
 #   kubectl apply -f cluster_configs/kuberay_job.yaml
 apiVersion: ray.io/v1
@@ -17,6 +17,7 @@ spec:
       rayStartParams: { num-cpus: "0", disable-usage-stats: "true" }
       template:
         spec:
+          securityContext: { fsGroup: 100, fsGroupChangePolicy: OnRootMismatch } # Lets Ray's user write to the claim.
           containers:
             - name: head
               image: your-registry/mbsplit:latest

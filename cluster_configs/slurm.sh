@@ -7,6 +7,7 @@
 #SBATCH --ntasks-per-node=1
 #SBATCH --exclusive
 #SBATCH --mem=0
+#SBATCH --no-kill
 #SBATCH --time=04:00:00
 set -euo pipefail
 
@@ -14,7 +15,11 @@ RAY_AUTH_TOKEN=$(python -c 'import secrets; print(secrets.token_hex(32))')
 export RAY_AUTH_TOKEN RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0
 head=$(hostname)
 address=$head:${MBSPLIT_PORT:-6379}
-trap 'kill $(jobs -p)' EXIT
+
+# Ray opens its own folder to every user, so it gets one inside a private folder, with the same path on every node.
+RAY_TMPDIR=$(mktemp -d /tmp/ray.XXXXXXXX)
+export RAY_TMPDIR
+trap 'kill $(jobs -p) 2>/dev/null && wait; rm -rf "$RAY_TMPDIR"' EXIT
 
 # This script runs on the allocation's first node.
 ray start --head --port="${address##*:}" --include-dashboard=false --block &
@@ -23,10 +28,13 @@ until ray health-check --address="$address" 2>/dev/null; do
     sleep 1
 done
 
+# With --no-kill here and above, a lost node costs only its running tasks, which Ray gives to the others.
 others=$((SLURM_JOB_NUM_NODES - 1))
 if ((others > 0)); then
     srun --nodes="$others" --ntasks="$others" --cpus-per-task="$SLURM_CPUS_ON_NODE" --exclude="$SLURMD_NODENAME" \
-        --no-kill ray start --address="$address" --block &
+        --no-kill --kill-on-bad-exit=0 --wait=0 \
+        bash -c 'mkdir -p -m 700 "$RAY_TMPDIR" && test -O "$RAY_TMPDIR" && exec ray start --address="$0" --block' \
+        "$address" &
 fi
 
 # Nodes take tasks as they join.

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mbsplit.service.job import Job
 
 commands = typer.Typer()
-_jobs = typer.Typer(help="List, follow, fetch and cancel the jobs on a cluster.", no_args_is_help=True)
+_jobs = typer.Typer(help="List, follow, fetch, end and delete the jobs on a cluster.", no_args_is_help=True)
 commands.add_typer(_jobs, name="jobs")
 
 LOCAL = "http://127.0.0.1:8265"
@@ -75,8 +75,22 @@ def logs(id: Id, address: Address = LOCAL) -> None:
 
 
 @_jobs.command()
+def stop(id: Id, address: Address = LOCAL) -> None:
+    """Have a job end soon, with the best network so far as its result."""
+    connect(address).job(id).stop()
+    print(f"{id} was asked to stop: `mbsplit jobs follow {id}` waits for its result.")
+
+
+@_jobs.command()
 def cancel(id: Id, address: Address = LOCAL) -> None:
-    """End a job and its tasks. Its checkpoint is kept."""
+    """End a job and its tasks, with no result. Its checkpoint is kept."""
     job = connect(address).job(id)
     job.cancel()
     print(f"{job.id}  {job.status()}")
+
+
+@_jobs.command()
+def delete(id: Id, address: Address = LOCAL) -> None:
+    """Remove an ended job from the cluster, with its result and log."""
+    connect(address).job(id).delete()
+    print(f"{id}  deleted")

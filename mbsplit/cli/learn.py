@@ -1,5 +1,9 @@
 """`mbsplit learn`"""
 
+import secrets
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +11,7 @@ import typer
 
 from mbsplit.cli.display import show_summary, showing_progress
 from mbsplit.cli.options import with_options
-from mbsplit.errors import MbsplitError
+from mbsplit.errors import MbsplitError, one_line
 from mbsplit.learning.options import Options
 from mbsplit.reading.options import ReadOptions
 from mbsplit.running.options import RunOptions
@@ -41,11 +45,45 @@ def checked_outputs(out: list[Path] | None, report: Path | None, data: str | Non
 
 
 def deliver(result: "Result", paths: list[Path]) -> None:
-    for path in paths:
-        result.save(path)
+    """Save to every path that will take the result, then summarize it. If any will not, keep it whole elsewhere."""
+    faults = {path: fault for path in paths if (fault := _fault_in_saving(result, path))}
+    if faults:
+        whole = [path for path in paths if path not in faults and path.suffix.lower() == ".mbsplit"]
+        kept = whole[0] if whole else _rescue(result)
+        outcome = (
+            f"The result is safe in {kept}: `mbsplit convert` makes the rest" if kept else "No other folder took it"
+        )
+        with suppress(OSError):  # Standard output may be on the full disk too.
+            show_summary(result)
+        raise MbsplitError(f"{'; '.join(faults.values())}. {outcome}")
     show_summary(result)
     if not paths:
         print("Nothing was saved: name a file with --out.")
+
+
+def _fault_in_saving(result: "Result", path: Path) -> str | None:
+    try:
+        result.save(path)
+    except MbsplitError as error:
+        return str(error)
+    except Exception as error:  # Even a fault of ours in one format must not cost hours of learning.
+        return f"cannot write {path}: {type(error).__name__}: {one_line(error)}"
+    return None
+
+
+def _rescue(result: "Result") -> Path | None:
+    """Save the whole result, for the user's eyes only, in the first of three folders that has room."""
+    from mbsplit.files import PRIVATE, replacing
+    from mbsplit.formats import archive
+
+    folders: list[Callable[[], str | Path]] = [Path.cwd, Path.home, tempfile.gettempdir]
+    for find_folder in folders:
+        with suppress(MbsplitError, OSError, RuntimeError):
+            path = Path(find_folder(), f"rescued-{secrets.token_hex(4)}.mbsplit")
+            with replacing(path, PRIVATE) as draft:
+                draft.write_bytes(archive.dumps(result))
+            return path
+    return None
 
 
 @commands.command()

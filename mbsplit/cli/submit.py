@@ -28,7 +28,7 @@ def submit(
     address: Address = LOCAL,
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="A label for the job.")] = None,
     result_uri: Annotated[
-        str | None, typer.Option(metavar="URI", help="Have the cluster keep the result here.")
+        str | None, typer.Option(metavar="URI", help="Have the cluster put a copy of the result here.")
     ] = None,
     detach: Annotated[bool, typer.Option("--detach", help="Print the job's id, and do not wait.")] = False,
 ) -> None:

@@ -1,6 +1,6 @@
-"""Typed values as JSON, and back exactly: every bit of a float, and the order of a dict.
+"""Typed values as JSON or MessagePack, and back exactly: every bit of a float, and the order of a dict.
 
-A dict is a list of pairs, so its keys can be tuples. An array is its dtype, its shape and its bytes in base64.
+A dict is a list of pairs, so its keys can be tuples. An array is its dtype, its shape and its bytes.
 Reading follows a type hint, so a document can never name a class, and nothing in it is run.
 """
 
@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
-from types import GenericAlias, NoneType, UnionType
+from types import GenericAlias, ModuleType, NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -24,14 +24,14 @@ class _Array:
     content: bytes
 
 
-def encode(value: object) -> bytes:
-    return msgspec.json.encode(_plain(value))
+def encode(value: object, form: ModuleType = msgspec.json) -> bytes:
+    return form.encode(_plain(value))
 
 
-def decode(content: bytes, hint: Any) -> Any:
+def decode(content: bytes, hint: Any, form: ModuleType = msgspec.json) -> Any:
     """Raises ValueError if `content` is not a whole value of that type."""
     try:
-        return _typed(msgspec.json.decode(content), hint)
+        return _typed(form.decode(content), hint)
     except (msgspec.MsgspecError, TypeError, KeyError) as error:
         raise ValueError(f"not a {hint}: {error}") from error
 
@@ -50,7 +50,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return [_plain(item) for item in sorted(value)]
     if is_dataclass(value):
-        return {each.name: _plain(getattr(value, each.name)) for each in fields(value)}
+        return {each.name: _plain(getattr(value, each.name)) for each in fields(value) if each.init}
     return value
 
 
@@ -75,7 +75,8 @@ def _typed(plain: Any, hint: Any) -> Any:
         items = [_typed(item, parts[0]) for item in plain]
         return items if kind is Sequence else kind(items)
     if isinstance(kind, type) and is_dataclass(kind):
-        return kind(**{each.name: _typed(plain[each.name], _hints(kind)[each.name]) for each in fields(kind)})
+        given = [each.name for each in fields(kind) if each.init]
+        return kind(**{name: _typed(plain[name], _hints(kind)[name]) for name in given})
     if hasattr(kind, "_fields"):  # A named tuple.
         return kind(*_typed(plain, GenericAlias(tuple, tuple(_hints(kind).values()))))
     return msgspec.convert(plain, hint)

@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import shutil
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,16 +12,14 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import ray
-from ray._common.network_utils import is_localhost
-from ray._private import ray_constants, services
-from ray._private.authentication.authentication_token_setup import AuthenticationTokenLoader
 
 from mbsplit.errors import MbsplitError, one_line
-from mbsplit.running.private import private_environment
+from mbsplit.running import ray_internals
+from mbsplit.running.private import private_environment, private_folder
 from mbsplit.running.shipping import shipped_code
+from mbsplit.running.tokens import OPEN_CLUSTER, TOKEN_ADVICE, find_token
 
-TOKEN_ADVICE = "give the cluster's token in RAY_AUTH_TOKEN or ~/.ray/auth_token"
-CONNECT_SECONDS = 5
+_CONNECT_SECONDS = 5
 
 
 @contextmanager
@@ -45,36 +44,38 @@ def connected(address: str, cores: int | None) -> Iterator[None]:
 
 
 def join(address: str, **settings: Any) -> None:
-    """`ray.init`, quietly. Under `uv run` it would otherwise upload the current folder."""
-    with patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False):
+    """`ray.init`, quietly."""
+    with ray_internals.without_uv():
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **settings)
 
 
 def _start_private(stack: ExitStack, cores: int | None) -> None:
-    """Ray caches its token, so the environment alone is not enough."""
-    forget_token = AuthenticationTokenLoader.instance().reset_cache
-    forget_token()
-    stack.callback(forget_token)
-    _stay_on_loopback(stack)
+    token, folder = secrets.token_hex(32), private_folder()
+    stack.callback(shutil.rmtree, folder, ignore_errors=True)
+    stack.enter_context(ray_internals.authenticating(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=token))
+    stack.enter_context(ray_internals.on_loopback())
     stack.callback(ray.shutdown)
-    with patch.dict(os.environ, private_environment(secrets.token_hex(32))):
+    with patch.dict(os.environ, private_environment(token, folder)):
         join("local", num_cpus=cores, include_dashboard=False)
 
 
 def _join_cluster(stack: ExitStack, address: str) -> None:
-    head = services.get_ray_address_from_environment(address, None) if address == "auto" else address
+    head = ray_internals.find_head() if address == "auto" else address
     if "://" in head:
-        raise MbsplitError(f"--ray takes a head's HOST:PORT; to reach a cluster's URL, {head}, use `mbsplit submit`")
+        raise MbsplitError("--ray takes a head's HOST:PORT; to reach a cluster by its URL, use `mbsplit submit`")
     parts = urlsplit(f"//{head}")
     if parts.hostname is None or parts.port is None:
         raise MbsplitError(f"--ray must be 'auto', 'local' or HOST:PORT, not {head!r}")
-    socket.create_connection((parts.hostname, parts.port), CONNECT_SECONDS).close()  # Ray would try for minutes.
-    if is_localhost(parts.hostname):
-        _stay_on_loopback(stack)
+    socket.create_connection((parts.hostname, parts.port), _CONNECT_SECONDS).close()  # Ray would try for minutes.
+    if parts.hostname in ("localhost", "127.0.0.1", "::1"):
+        stack.enter_context(ray_internals.on_loopback())
+    # Ray must be told which kind of cluster this is. Some versions join the wrong kind, and fail only later.
+    admits_anyone = ray_internals.admits(head, None, _CONNECT_SECONDS)
+    if admits_anyone:
+        logging.getLogger(__name__).warning(OPEN_CLUSTER, head)
+    elif (token := find_token()) and ray_internals.admits(head, token, _CONNECT_SECONDS) is False:
+        raise MbsplitError(f"Ray at {head} refused the token: {TOKEN_ADVICE}")
+    if admits_anyone is not None:
+        stack.enter_context(ray_internals.authenticating(RAY_AUTH_MODE="disabled" if admits_anyone else "token"))
     stack.callback(ray.shutdown)
     join(head, runtime_env=shipped_code())
-
-
-def _stay_on_loopback(stack: ExitStack) -> None:
-    """Ray would put the machine's outer address in place of 127.0.0.1. It read this switch when it was imported."""
-    stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))

@@ -1,18 +1,22 @@
 """A file or folder that is named by a path, or by a URI of one of pyarrow's filesystems."""
 
-import secrets
+import os
+import re
+import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from urllib.parse import urlsplit
+from tempfile import TemporaryDirectory, TemporaryFile
 
 import pyarrow as pa
 from pyarrow import fs
 
+from mbsplit import files
 from mbsplit.errors import MbsplitError, one_line
 
-_OBJECT_STORES = ("s3", "gcs", "abfs")
-"""These have no folders, and show an object only once it is whole."""
+_TRIAL = ".mbsplit-trial"
+_WITHOUT_PORTS = ("s3", "gs", "gcs")
 
 
 def is_uri(location: object) -> bool:
@@ -20,15 +24,15 @@ def is_uri(location: object) -> bool:
 
 
 def shown(location: str) -> str:
-    """A location without its query, which may hold a secret. A password is refused, since jobs record their URIs."""
+    """A location without its query, which may hold a secret. One with a password is refused."""
     if not is_uri(location):
         return location
-    try:
-        parts = urlsplit(location)
-    except ValueError as error:
-        raise MbsplitError(f"a URI is malformed: {error}") from None
-    if ":" in location.partition("://")[2].partition("?")[0].rpartition("@")[0]:
-        raise MbsplitError(f"a URI must hold no password: give {parts.scheme} its credentials in the environment")
+    scheme, _, rest = location.partition("://")
+    user, _, host = re.split("[/?#]", rest)[0].rpartition("@")
+    # A slash in a password ends the host early, as in key:se/cret@bucket. That leaves a colon with no port after it.
+    without_port = host if scheme in _WITHOUT_PORTS else re.sub(r"^\[.*\]|:\d+$", "", host)
+    if ":" in user or (":" in without_port and "@" in rest):
+        raise MbsplitError(f"a URI must hold no password: give {scheme} its credentials in the environment")
     return location.partition("?")[0]
 
 
@@ -36,7 +40,7 @@ class Location:
     """Each `name` below is relative to the place, and by default means the place itself."""
 
     def __init__(self, location: str) -> None:
-        self.shown = shown(location)
+        self.shown, self._query = shown(location), location.partition("?")[2] if is_uri(location) else ""
         with self._trying("open"):
             self._files, path = (
                 fs.FileSystem.from_uri(location)
@@ -44,6 +48,7 @@ class Location:
                 else (fs.LocalFileSystem(), Path(location).expanduser().resolve().as_posix())
             )
         self.path = PurePosixPath(path)
+        self._is_local = isinstance(self._files, fs.LocalFileSystem)
 
     def names(self, name: str = "") -> set[str]:
         """What a folder holds; nothing if it is absent."""
@@ -55,42 +60,53 @@ class Location:
         with self._trying("read"), self._files.open_input_stream(str(self.path / name), compression=None) as file:
             return file.read()
 
-    def download(self, folder: Path) -> Path:
-        with self._trying("read"):
-            target = folder / self.path.name
-            fs.copy_files(str(self.path), str(target), self._files, fs.LocalFileSystem())
-        return target
+    @contextmanager
+    def as_local_file(self) -> Iterator[Path]:
+        """A path to read the file at, within the block. On Linux not even a killed process leaves a copy behind."""
+        if self._is_local:
+            yield Path(self.path)
+            return
+        with TemporaryDirectory() as folder, TemporaryFile() as nameless:
+            copy = Path(folder, self.path.name)
+            with self._trying("read"):
+                if sys.platform == "linux":
+                    copy.symlink_to(f"/proc/{os.getpid()}/fd/{nameless.fileno()}")
+                with self._files.open_input_stream(str(self.path), compression=None) as file, copy.open("wb") as target:
+                    shutil.copyfileobj(file, target, 2**24)
+            yield copy
 
-    def write(self, content: bytes, name: str = "") -> None:
-        """A reader sees all of `content` or none of it, whenever the writer dies."""
-        self._write(self.path / name, content)
+    def write(self, content: bytes, name: str = "", mode: int = 0o666) -> None:
+        """On a disk or in an object store, a reader sees all of `content` or none. `mode` is for a new file on disk."""
+        path = self.path / name
+        with self._trying("write"):
+            if self._is_local:
+                self._files.create_dir(str(path.parent))
+                with files.replacing(path, mode) as draft:
+                    draft.write_bytes(content)
+            else:
+                with self._files.open_output_stream(str(path), compression=None) as file:
+                    file.write(content)
 
     def check_writable(self) -> None:
-        """Refuse, before any long work, a file that `write` could not make. An existing one is left as it is."""
-        trial = _draft(self.path)
-        self._write(trial, b"")
-        with self._trying("write"):
-            self._files.delete_file(str(trial))
-            if self._files.get_file_info(str(self.path)).type == fs.FileType.Directory:
-                raise OSError("it is a folder")
+        """Refuse, before any long work, a file that `write` could not make. An existing one is left as it is.
 
-    def _write(self, path: PurePosixPath, content: bytes) -> None:
-        draft = path if self._files.type_name in _OBJECT_STORES else _draft(path)
+        A store is tried with an empty object beside the file. Where nothing may be deleted, that one object stays.
+        """
         with self._trying("write"):
-            if draft != path:
-                self._files.create_dir(str(path.parent))
-            with self._files.open_output_stream(str(draft), compression=None) as file:
-                file.write(content)
-            if draft != path:
-                self._files.move(str(draft), str(path))
+            if self._is_local:
+                self._files.create_dir(str(self.path.parent))
+                files.check_writable(self.path)
+                return
+            trial = str(self.path.parent / _TRIAL)
+            self._files.open_output_stream(trial).close()
+        with suppress(OSError):
+            self._files.delete_file(trial)
 
     @contextmanager
     def _trying(self, verb: str) -> Iterator[None]:
+        """pyarrow quotes a URI that it refuses, so its own error must reach no log."""
         try:
             yield
         except (OSError, ImportError, ValueError, pa.ArrowException) as error:
-            raise MbsplitError(f"cannot {verb} {self.shown}: {one_line(error)}") from error
-
-
-def _draft(path: PurePosixPath) -> PurePosixPath:
-    return path.parent / f".mbsplit-{secrets.token_hex(8)}"
+            cause = str(error).replace(f"?{self._query}", "") if self._query else error
+            raise MbsplitError(f"cannot {verb} {self.shown}: {one_line(cause)}") from None

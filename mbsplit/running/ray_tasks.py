@@ -4,15 +4,15 @@ import math
 import pickle
 import secrets
 from collections.abc import Callable, Generator, Sequence
-from functools import lru_cache
 from itertools import islice
 from time import monotonic
 from typing import Any
 
 import ray
-from ray.experimental.internal_kv import _internal_kv_del, _internal_kv_exists, _internal_kv_put
 
 from mbsplit.errors import MbsplitError, one_line
+from mbsplit.running import ray_internals
+from mbsplit.running.capacity import Capacity, demand
 from mbsplit.running.runner import Done, Task, perform
 from mbsplit_learners.problem import Problem
 
@@ -23,8 +23,8 @@ _GRACE_SECONDS = 20
 
 
 class RayTasks:
-    def __init__(self, workers: int | None) -> None:
-        self.workers = workers
+    def __init__(self, workers: int | None, can_grow: bool) -> None:
+        self.workers, self._capacity = workers, Capacity(can_grow)
         self._shared: tuple[Problem, ray.ObjectRef] | None = None
 
     def run(
@@ -33,7 +33,8 @@ class RayTasks:
         if not tasks:
             return
         # Ray keeps the order only among tasks that ask for the same resources, so a stage's all do.
-        remote = _perform.options(name=type(tasks[0]).__name__, memory=_memory(problem, tasks))
+        needs = demand(len(problem.rows.weights), max(task.columns for task in tasks))
+        remote = _perform.options(name=type(tasks[0]).__name__, num_cpus=needs["CPU"], memory=needs["memory"])
         shared, permit = self._share(problem), _Permit()
         waiting, running, last_call = enumerate(tasks), dict[ray.ObjectRef, int](), math.inf
         permit.grant()
@@ -42,6 +43,7 @@ class RayTasks:
                 if last_call == math.inf and stop():
                     permit.withdraw()
                     waiting, last_call = enumerate(()), monotonic() + _GRACE_SECONDS
+                self._capacity.check(needs)
                 for index, task in islice(waiting, (self.workers or len(tasks)) - len(running)):
                     running[remote.remote(_pack(task), shared, permit)] = index
                 if not running:
@@ -66,22 +68,16 @@ class _Permit:
         self._key = f"mbsplit-{secrets.token_hex(16)}"
 
     def grant(self) -> None:
-        _internal_kv_put(self._key, b"go on")
+        ray_internals.put_key(self._key, b"go on")
 
     def withdraw(self) -> None:
-        _internal_kv_del(self._key)
+        ray_internals.delete_key(self._key)
 
     def is_withdrawn(self) -> bool:
-        return not _is_stored(self._key, monotonic() // _POLL_SECONDS)
+        return not ray_internals.has_key(self._key)
 
 
-@lru_cache(maxsize=1)
-def _is_stored(key: str, tick: float) -> bool:
-    """A worker asks the head once a tick, however many short tasks it runs in that time."""
-    return _internal_kv_exists(key)
-
-
-@ray.remote(num_cpus=1, max_retries=_RETRIES)
+@ray.remote(max_retries=_RETRIES)
 def _perform(task: bytes, problem: Problem, permit: _Permit) -> bytes:
     return _pack(perform(pickle.loads(task), problem, permit.is_withdrawn))
 
@@ -94,14 +90,8 @@ def _pack(value: object) -> bytes:
 def _fetch(ready: ray.ObjectRef) -> Done[Any]:
     try:
         return pickle.loads(ray.get(ready))
-    except ray.exceptions.RayTaskError as error:
-        raise error.cause from error
     except ray.exceptions.RayError as error:
-        raise MbsplitError(f"Ray could not run a task: {one_line(error)}") from error
-
-
-def _memory(problem: Problem, tasks: Sequence[Task[Any]]) -> int:
-    """The bytes that the widest task needs, but no more than a node has, or it would wait for ever."""
-    need = 300 * 2**20 + len(problem.rows.weights) * (200 + 3 * max(task.columns for task in tasks))
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    return int(min(need, max((node.get("memory", 0) for node in nodes if node.get("CPU")), default=need)))
+        cause = error.cause if isinstance(error, ray.exceptions.RayTaskError) else error
+        if isinstance(cause, ray.exceptions.RayError):
+            raise MbsplitError(f"Ray could not run a task: {one_line(cause)}") from error
+        raise cause from error

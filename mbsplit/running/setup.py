@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from mbsplit.running.options import RunOptions
@@ -16,12 +17,15 @@ from mbsplit.running.threads import Threads
 from mbsplit_learners.data.rows import Rows
 from mbsplit_learners.priors import Priors
 
+is_asked_to_stop: ContextVar[Callable[[], bool]] = ContextVar("is_asked_to_stop", default=lambda: False)
+"""A further reason to stop with the best so far, for a program that has no keyboard to hear Ctrl-C from."""
+
 
 @contextmanager
 def open_stages(options: RunOptions, progress: Progress | None, store: Store | None = None) -> Iterator[Stages]:
-    deadline = time.monotonic() + (options.time_limit or math.inf)
+    deadline, asked = time.monotonic() + (options.time_limit or math.inf), is_asked_to_stop.get()
     with _open_runner(options) as runner, _catching_interrupt() as interrupted:
-        stages = Stages(runner, lambda: interrupted() or time.monotonic() > deadline, store=store)
+        stages = Stages(runner, lambda: interrupted() or asked() or time.monotonic() > deadline, store=store)
         stages.progress = progress or stages.progress
         yield stages
 
@@ -44,7 +48,8 @@ def _open_runner(options: RunOptions) -> Iterator[Runner]:
 
     with connected(options.ray, options.workers):
         # A private Ray has only that many cores, and keeps them busier when it is given all tasks at once.
-        yield RayTasks(None if options.ray == "local" else options.workers)
+        is_private = options.ray == "local"
+        yield RayTasks(None if is_private else options.workers, can_grow=not is_private)
 
 
 @contextmanager

@@ -1,55 +1,136 @@
-"""Ray's client for its Jobs API, with time-outs and one-line errors."""
+"""The HTTP interface of Ray's dashboard, with time-outs and one-line errors.
+
+Ray's own client lets RAY_ADDRESS override the address, waits for ever, and must guess whether to send a token.
+"""
 
 import logging
 from http import HTTPStatus
 from typing import Any
 
-import ray
+import msgspec
 import requests
-from ray.dashboard.modules.dashboard_sdk import SubmissionClient
-from ray.exceptions import AuthenticationError
-from ray.job_submission import JobSubmissionClient
+from packaging.version import Version
 
 from mbsplit.errors import MbsplitError, one_line
-from mbsplit.running.connection import CONNECT_SECONDS, TOKEN_ADVICE
 from mbsplit.running.locations import shown
+from mbsplit.running.tokens import OPEN_CLUSTER, TOKEN_ADVICE, find_token
 
+OLDEST_RAY = "2.53"
+CONNECT_SECONDS = 5
 _ANSWER_SECONDS = 300
+_REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+_ON_THE_HEAD = {"node:__internal_head__": 0.001}
 
-for _module in (SubmissionClient.__module__, "ray._private.runtime_env.packaging"):
-    logging.getLogger(_module).setLevel(logging.WARNING)  # They would print each upload.
+
+class JobDetails(msgspec.Struct):
+    """What Ray knows of a job, until the head restarts."""
+
+    status: str
+    submission_id: str | None = None
+    message: str | None = None
+    start_time: int | None = None
+    """In milliseconds."""
+    metadata: dict[str, str] | None = None
+    driver_exit_code: int | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status not in ("PENDING", "RUNNING")
 
 
-class JobsApi(JobSubmissionClient):
+class Dashboard:
     def __init__(self, address: str, token: str | None) -> None:
-        """Ray's own constructor would let RAY_ADDRESS override `address`, and would wait for ever."""
-        self.address = shown(address)
+        self.address = shown(address).rstrip("/")
         if not address.startswith(("http://", "https://")):
             raise MbsplitError(f"a cluster's address is like http://127.0.0.1:8265, not {self.address!r}")
-        headers = None if token is None else {"Authorization": f"Bearer {''.join(token.split())}"}
+        self._headers: dict[str, str] = {}
+        answer = self._send("GET", "version", timeout=CONNECT_SECONDS)
+        is_open = answer.status_code not in _REFUSALS
+        if not is_open:
+            self._headers = {"Authorization": f"Bearer {self._checked(token or find_token())}"}
+            answer = self._ask("GET", "version", timeout=CONNECT_SECONDS)
         try:
-            SubmissionClient.__init__(self, address, headers=headers)
-        except AuthenticationError:
-            raise MbsplitError(f"there is no token for {self.address}: {TOKEN_ADVICE}") from None
-        try:
-            answer = self._do_request("GET", "/api/version", timeout=CONNECT_SECONDS)
-            self.ray_version: str = answer.json()["ray_version"]
+            found = Version(answer.json()["ray_version"])
         except (ValueError, LookupError, TypeError):
             raise MbsplitError(f"{self.address} answers, but not as Ray's dashboard does") from None
-        self._client_ray_version = ray.__version__
+        if found < Version(OLDEST_RAY):
+            raise MbsplitError(f"{self.address} runs Ray {found}, and mbsplit needs {OLDEST_RAY} or later")
+        if is_open:
+            logging.getLogger(__name__).warning(OPEN_CLUSTER, self.address)
 
-    def _do_request(self, method: str, endpoint: str, **settings: Any) -> requests.Response:
+    def submit_job(self, entrypoint: str, **settings: Any) -> str:
+        """Run a shell command on the head node, and give the job's id."""
+        job = {"entrypoint": entrypoint, "entrypoint_resources": _ON_THE_HEAD, **settings}
+        return str(self._ask("POST", "jobs/", json=job).json()["submission_id"])
+
+    def job(self, id: str) -> JobDetails | None:
+        answer = self._ask("GET", f"jobs/{id}", may_be_absent=True)
+        return msgspec.json.decode(answer.content, type=JobDetails) if answer.ok else None
+
+    def jobs(self) -> list[JobDetails]:
+        return msgspec.json.decode(self._ask("GET", "jobs/").content, type=list[JobDetails])
+
+    def job_log(self, id: str) -> str:
+        return str(self._ask("GET", f"jobs/{id}/logs").json()["logs"])
+
+    def stop_job(self, id: str) -> None:
+        self._ask("POST", f"jobs/{id}/stop", may_be_absent=True)
+
+    def delete_job(self, id: str) -> None:
+        """Ray forgets the job, but leaves its log on the disk."""
+        self._ask("DELETE", f"jobs/{id}", may_be_absent=True)
+
+    def has_package(self, uri: str) -> bool:
+        """Asking also sets the package's time: Ray drops it ten minutes later, unless a job's environment names it."""
+        return self._ask("GET", _package(uri), may_be_absent=True).ok
+
+    def put_package(self, uri: str, content: bytes) -> None:
+        """Put bytes in the head's memory under a gcs:// name, for ten minutes."""
+        self.has_package(uri)  # In case this process dies before the last line.
+        self._ask("PUT", _package(uri), data=content)
+        self.has_package(uri)
+
+    def head_node(self) -> str:
+        """The id of the head, which changes when it restarts."""
+        query = {"filter_keys": ["is_head_node", "state"], "filter_predicates": ["=", "="]}
+        answer = self._ask("GET", "v0/nodes", params=query | {"filter_values": ["True", "ALIVE"]})
+        if not (heads := answer.json()["data"]["result"]["result"]):
+            raise MbsplitError(f"{self.address} has no head node that is alive")
+        return str(heads[0]["node_id"])
+
+    def log_files(self, node: str, pattern: str) -> list[str]:
+        """The paths in a node's folder of logs that match a pattern."""
+        kinds = self._ask("GET", "v0/logs", params={"node_id": node, "glob": pattern}).json()["data"]["result"]
+        return [path for paths in kinds.values() for path in paths]
+
+    def log_file(self, node: str, path: str) -> bytes:
+        return self._ask("GET", "v0/logs/file", params={"node_id": node, "filename": path, "lines": -1}).content
+
+    def _checked(self, token: str | None) -> str:
+        token = "".join((token or "").split())
+        if not (token and token.isascii() and token.isprintable()):
+            raise MbsplitError(f"there is no token for {self.address}: {TOKEN_ADVICE}")
+        return token
+
+    def _ask(self, method: str, endpoint: str, may_be_absent: bool = False, **settings: Any) -> requests.Response:
+        answer = self._send(method, endpoint, **settings)
+        if answer.status_code in _REFUSALS:
+            raise MbsplitError(f"{self.address} refused the token: {TOKEN_ADVICE}")
+        if answer.ok or (may_be_absent and answer.status_code == HTTPStatus.NOT_FOUND):
+            return answer
+        text = one_line(answer.text.strip().rpartition("\n")[2])[:300]  # The last line of a traceback.
+        raise MbsplitError(f"{self.address} answered {answer.status_code}: {text}")
+
+    def _send(self, method: str, endpoint: str, **settings: Any) -> requests.Response:
+        settings.setdefault("timeout", (CONNECT_SECONDS, _ANSWER_SECONDS))
         try:
-            return super()._do_request(method, endpoint, **{"timeout": (CONNECT_SECONDS, _ANSWER_SECONDS), **settings})
-        except AuthenticationError:
-            raise MbsplitError(f"{self.address} refused the token: {TOKEN_ADVICE}") from None
+            return requests.request(method, f"{self.address}/api/{endpoint}", headers=self._headers, **settings)
         except requests.RequestException as error:
             raise MbsplitError(f"cannot reach a Ray cluster at {self.address}: {_first_cause(error)}") from error
 
-    def _raise_error(self, answer: requests.Response) -> None:
-        text = one_line(answer.text.strip().rpartition("\n")[2])[:300]  # The last line of a traceback.
-        hint = " (a head forgets its jobs when it restarts)" if answer.status_code == HTTPStatus.NOT_FOUND else ""
-        raise MbsplitError(f"{self.address} answered {answer.status_code}: {text}{hint}")
+
+def _package(uri: str) -> str:
+    return f"packages/{uri.replace('://', '/')}"
 
 
 def _first_cause(error: BaseException) -> str:

@@ -1,28 +1,27 @@
 """`mbsplit.Client`: `learn`, on a Ray cluster."""
 
+from __future__ import annotations
+
 import os
+import re
 import secrets
 from functools import cached_property
-from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
-from typing import Any
-from urllib.parse import quote
-
-from ray.job_submission import JobDetails
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
 
 from mbsplit.errors import MbsplitError
-from mbsplit.knowledge import Knowledge, as_knowledge, to_priors
-from mbsplit.learning.options import sort_options
-from mbsplit.model.table import Data
-from mbsplit.reading.encode import read_table
 from mbsplit.running.locations import is_uri, shown
-from mbsplit.service.api import JobsApi
-from mbsplit.service.environment import runtime_environment, survey
-from mbsplit.service.job import Job
-from mbsplit.service.request import Request, write_request
+from mbsplit.service.api import Dashboard, JobDetails
+from mbsplit.service.environment import prepare_dependencies, upload_code
+from mbsplit.service.job import Job, request_key
+from mbsplit.service.kept import Kept, Record
 
-_ENTRY_POINT = "exec python -m mbsplit.service.driver"
-_PREFIX = "mbsplit-"
+if TYPE_CHECKING:
+    from mbsplit.knowledge import Knowledge
+    from mbsplit.model.table import Data
+
+_ENTRY_POINT = "exec python -P -m mbsplit.service.driver"
+_ID = re.compile("mbsplit-[0-9a-f]{1,32}")
 _MAX_NAME = 200
 
 
@@ -32,11 +31,12 @@ class Client:
     >>> job = Client("http://127.0.0.1:8265").submit("data.csv", seed=1)
     >>> job.result().save("model.xmlbif")
 
-    Without `token`, Ray looks in RAY_AUTH_TOKEN, then the file RAY_AUTH_TOKEN_PATH, then ~/.ray/auth_token.
+    If the cluster asks for a token and `token` is not given, it is taken from RAY_AUTH_TOKEN, or else from the file
+    RAY_AUTH_TOKEN_PATH, or else from ~/.ray/auth_token.
     """
 
     def __init__(self, address: str, *, token: str | None = None) -> None:
-        self._api = JobsApi(address, token)
+        self._api = Dashboard(address, token)
 
     def submit(
         self,
@@ -53,10 +53,15 @@ class Client:
             data: what `learn` takes, which is read here and uploaded; or a URI, which the cluster reads.
             knowledge: as for `learn`.
             name: a label for the job; by default the name of the data's file.
-            result_uri: where the cluster is to keep the result, as a .mbsplit file. By default the head node
-                keeps it, until it restarts.
+            result_uri: where the cluster is to put a copy of the result, as a .mbsplit file. The head node keeps one
+                in any case, until `Job.delete`.
             **options: those of `learn`, bar `ray` and `progress`. A `checkpoint` is a URI or a path on the head node.
         """
+        from mbsplit.knowledge import as_knowledge, to_priors
+        from mbsplit.learning.options import sort_options
+        from mbsplit.reading.encode import read_table
+        from mbsplit.service.request import Request, pack
+
         learning, running, reading = sort_options(options)
         if running.ray is not None:
             raise MbsplitError("a submitted job runs on the cluster at the address given, so it takes no --ray")
@@ -69,32 +74,39 @@ class Client:
         table = None if is_uri(data) else read_table(data, reading)
         if table is not None and known is not None:
             to_priors(known, table)  # So that a fault in it is found now.
-        request = Request(learning, running, reading, known, str(data) if table is None else None, result_uri)
-        metadata = {"job_name": (name or PurePosixPath(source).name)[:_MAX_NAME], "result_uri": result_uri or ""}
-        with TemporaryDirectory() as folder:
-            write_request(Path(folder), request, table)
-            submitted = self._api.submit_job(
-                entrypoint=_ENTRY_POINT,
-                submission_id=_PREFIX + secrets.token_hex(6),
-                runtime_env=self._environment | {"working_dir": folder},
-                metadata=metadata,
-            )
-        return self.job(submitted)
+        name, data_uri = (name or PurePath(source).name)[:_MAX_NAME], str(data) if table is None else None
+        content = pack(Request(name, learning, running, reading, known, table, data_uri, result_uri))
+        environment, id = self._dependencies | upload_code(self._api), f"mbsplit-{secrets.token_hex(6)}"
+        self._api.put_package(request_key(id), content)
+        self._api.submit_job(
+            f"{_ENTRY_POINT} {id}", submission_id=id, runtime_env=environment, metadata={"job_name": name}
+        )
+        return self.job(id)
 
     def job(self, id: str) -> Job:
-        """A job that any process has submitted."""
-        if not id.startswith(_PREFIX):
-            raise MbsplitError(f"a job's id starts with {_PREFIX!r}, and {id!r} does not")
-        return Job(self._api, self._api.get_job_info(quote(id, safe="")))
+        """A job that any process has submitted, even before the head last restarted."""
+        if not _ID.fullmatch(id):
+            raise MbsplitError(f"a job's id is like mbsplit-0123456789ab, and {id!r} is not")
+        details = self._api.job(id)
+        if (record := _record(details) if details else Kept(self._api).record(id)) is None:
+            raise MbsplitError(f"job {id} does not exist at {self._api.address}")
+        return Job(self._api, id, record)
 
     def jobs(self) -> list[Job]:
         """The cluster's mbsplit jobs, oldest first."""
-        ours: list[JobDetails] = [job for job in self._api.list_jobs() if str(job.submission_id).startswith(_PREFIX)]
-        return sorted((Job(self._api, details) for details in ours), key=lambda job: job.submitted)
+        kept = Kept(self._api)
+        known = {str(details.submission_id): _record(details) for details in self._api.jobs()}
+        records = {id: known.get(id) or kept.record(id) for id in {*known, *kept.jobs()} if _ID.fullmatch(id)}
+        jobs = [Job(self._api, id, record) for id, record in records.items() if record is not None]
+        return sorted(jobs, key=lambda job: job.submitted)
 
     @cached_property
-    def _environment(self) -> dict[str, Any]:
-        return runtime_environment(survey(self._api))
+    def _dependencies(self) -> dict[str, Any]:
+        return prepare_dependencies(self._api)
 
     def __repr__(self) -> str:
         return f"Client({self._api.address!r})"
+
+
+def _record(details: JobDetails) -> Record:
+    return Record((details.metadata or {}).get("job_name", ""), (details.start_time or 0) / 1000)

@@ -1,9 +1,9 @@
-"""The driver's word to the client: lines in the job's log, which is all that the Jobs API brings back.
+"""The driver's word to the client: lines in the job's log.
 
 mbsplit progress: 3/12 partitions
 mbsplit note: resuming from /data/checkpoint
 mbsplit failure: the cause
-mbsplit result: SHA256 BASE64      the .mbsplit file; only its checksum if it went to a URI
+mbsplit result: SHA256 BASE64      the .mbsplit file, only if the head's folder would not take it
 """
 
 import base64
@@ -11,7 +11,7 @@ import binascii
 import hashlib
 import re
 import sys
-from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from mbsplit.errors import MbsplitError, one_line
@@ -28,16 +28,17 @@ class Step(NamedTuple):
 
 
 def tell(kind: Kind, text: object) -> None:
-    sys.stdout.write(f"mbsplit {kind}: {one_line(text)}\n")
-    sys.stdout.flush()
+    with suppress(OSError):  # A log on a full disk must not end the job.
+        sys.stdout.write(f"mbsplit {kind}: {one_line(text)}\n")
+        sys.stdout.flush()
 
 
 def tell_progress(stage: str, done: int, total: int) -> None:
     tell("progress", f"{done}/{total} {stage}")
 
 
-def tell_result(content: bytes, inline: bool) -> None:
-    tell("result", f"{hashlib.sha256(content).hexdigest()} {base64.b64encode(content).decode() if inline else ''}")
+def tell_result(content: bytes) -> None:
+    tell("result", f"{hashlib.sha256(content).hexdigest()} {base64.b64encode(content).decode()}")
 
 
 def told(log: str, kind: Kind) -> list[str]:
@@ -50,17 +51,17 @@ def steps(log: str) -> list[Step]:
     return [Step(step[3], int(step[1]), int(step[2])) for step in found if step]
 
 
-def result_in(log: str, fetch: Callable[[], bytes]) -> bytes | None:
-    """The result that a log holds, or else that it vouches for and `fetch` gets. None if it tells of none."""
+def result_in(log: str) -> bytes | None:
+    """The result that a log holds, if any."""
     if not (results := told(log, "result")):
         return None
     checksum, _, text = results[-1].partition(" ")
     try:
-        content = base64.b64decode(text) if text else fetch()
+        content = base64.b64decode(text)
     except binascii.Error:
         content = b""
     if hashlib.sha256(content).hexdigest() != checksum:
-        raise MbsplitError("the result fails its checksum: it was damaged or overwritten after the job made it")
+        raise MbsplitError("the result fails its checksum: the job's log does not hold it whole")
     return content
 
 

@@ -1,11 +1,19 @@
 import json
+import re
+import resource
+from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import mbsplit
 from mbsplit.formats import archive
 from mbsplit.running import threads
+from mbsplit.running.checkpoint import Checkpoint
+from mbsplit.running.stages import Stages
+from mbsplit_learners.priors import Priors
 from tests.service.helpers import TWENTY
 
 
@@ -58,13 +66,77 @@ def test_a_task_that_was_cut_short_is_not_kept(twenty_bytes, tmp_path, monkeypat
     assert archive.dumps(mbsplit.learn(TWENTY, checkpoint=tmp_path)) == twenty_bytes
 
 
-def test_a_torn_file_is_done_again(twenty_bytes, tmp_path, performed):
-    mbsplit.learn(TWENTY, checkpoint=tmp_path)
-    torn = min(tmp_path.glob("tasks-*/*partitions*"))
-    torn.write_bytes(torn.read_bytes()[:40])
-    performed.clear()
-    assert archive.dumps(mbsplit.learn(TWENTY, checkpoint=tmp_path)) == twenty_bytes
-    assert len(performed) == 1
+class Inner(NamedTuple):
+    values: np.ndarray
+    absent: np.ndarray | None = None
+
+
+class Outer(NamedTuple):
+    codes: np.ndarray
+    inner: Inner
+
+
+ROWS = Outer(np.zeros((2, 3), np.uint8), Inner(np.arange(6.0)))
+
+
+@dataclass
+class Repeating:
+    number: int
+    times: int = 1
+    work: float = 1
+
+    def run(self, problem) -> list[int]:
+        return [self.number] * self.times
+
+
+def run_stage(folder, tasks):
+    store = Checkpoint(str(folder), ROWS, Priors(), {"pair": (1, 2)})
+    return Stages(threads.Threads(1), store=store).run("stage", None, tasks)
+
+
+def test_an_entry_with_any_byte_changed_or_cut_off_or_from_another_task_is_done_again(tmp_path, performed):
+    tasks = [Repeating(1234), Repeating(5678)]
+    run_stage(tmp_path, tasks)
+    first, second = sorted(tmp_path.glob("tasks-*/*.json"))
+    sound = first.read_bytes()
+    changed = [sound[:place] + bytes([sound[place] ^ 1]) + sound[place + 1 :] for place in range(len(sound))]
+    for damaged in [*changed, b"", sound[:-1], second.read_bytes()]:
+        first.write_bytes(damaged)
+        performed.clear()
+        assert run_stage(tmp_path, tasks) == [[1234], [5678]]
+        assert (performed, first.read_bytes()) == (tasks[:1], sound)
+
+
+def test_a_full_disk_costs_only_the_entries_that_do_not_fit(tmp_path, caplog):
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10**7, usual[1]))  # Enough for pytest's own files.
+    try:
+        outcomes = run_stage(tmp_path, [Repeating(10**18, 600_000), Repeating(10**18, 600_000), Repeating(3)])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert list(map(len, outcomes)) == [600_000, 600_000, 1]
+    assert [path.name for path in tmp_path.glob("tasks-*/*")] == ["000-stage-00002.json"]
+    [warning] = caplog.messages
+    assert re.search("File too large.*the job goes on", warning)
+
+
+def test_a_checkpoint_is_for_its_owners_eyes_only(tmp_path):
+    run_stage(tmp_path, [Repeating(1)])
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.rglob("*.json")] == [0o600, 0o600]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        ROWS._replace(codes=ROWS.codes.reshape(3, 2)),
+        ROWS._replace(inner=Inner(np.arange(6.0) + 1e-12)),
+        ROWS._replace(inner=Inner(np.arange(6.0), np.zeros((2, 0)))),
+    ],
+)
+def test_every_array_of_the_rows_is_in_the_digest(tmp_path, other):
+    Checkpoint(str(tmp_path), ROWS, Priors(), {})
+    with pytest.raises(mbsplit.MbsplitError, match="from other data"):
+        Checkpoint(str(tmp_path), other, Priors(), {})
 
 
 def test_a_checkpoint_of_another_problem_is_refused_by_name(tmp_path):

@@ -1,9 +1,11 @@
 """Threads and a private Ray."""
 
+import os
 import signal
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +18,6 @@ from tests.service.helpers import (
     background,
     command,
     family,
-    free_port,
     is_gone,
     listening_hosts,
     wait_for,
@@ -48,15 +49,20 @@ def test_a_local_ray_gives_the_same_bytes_and_is_private(wide, wide_bytes, tmp_p
     wide.to_parquet(tmp_path / "wide.parquet")
     out = tmp_path / "model.mbsplit"
     arguments = command("learn", tmp_path / "wide.parquet", "--ray", "local", "--workers", 2, "--out", out)
+    folders_before = set(Path(os.environ["RAY_TMPDIR"]).glob("ray*"))
     with background(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as learner:
         assert any(line.startswith("blankets") for line in learner.stderr)
         processes = family(learner.pid)
         assert any(word.endswith("/raylet") for process in processes for word in words(process))
         assert listening_hosts(processes) == {"127.0.0.1"}
+        [folder] = set(Path(os.environ["RAY_TMPDIR"]).glob("ray*")) - folders_before
+        assert folder.stat().st_mode & 0o077 == 0
+        assert any(folder.glob("ray/session_latest/logs/raylet.out"))
         said = learner.stderr.read()
         assert learner.wait() == 0, said
     assert out.read_bytes() == wide_bytes
     wait_for(lambda: all(map(is_gone, processes)))
+    assert not folder.exists()
 
 
 INTERRUPTING = """
@@ -122,6 +128,6 @@ def test_a_limit_that_is_not_reached_changes_nothing(twenty_bytes):
         ("127.0.0.1:port", "cannot use Ray at"),
     ],
 )
-def test_a_bad_address_is_refused(address, cause):
+def test_a_bad_address_is_refused(address, cause, closed_port):
     with pytest.raises(mbsplit.MbsplitError, match=cause):
-        mbsplit.learn(TWENTY, ray=address.format(port=free_port()))
+        mbsplit.learn(TWENTY, ray=address.format(port=closed_port))

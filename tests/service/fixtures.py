@@ -3,7 +3,7 @@
 import os
 import shutil
 import signal
-import tempfile
+import socket
 from unittest.mock import patch
 
 import numpy as np
@@ -13,17 +13,17 @@ from pyarrow import fs
 
 import mbsplit
 from mbsplit.formats import archive
-from mbsplit.running.private import private_environment
+from mbsplit.running.private import private_environment, private_folder
 from tests.service.helpers import TWENTY
 
 
 @pytest.fixture(scope="package", autouse=True)
 def loopback():
     """Whatever these tests start stays on this machine, and knows of no Ray or cloud account but theirs."""
-    folder = tempfile.mkdtemp(prefix="ray")  # Short, because Ray makes sockets in it.
+    folder = private_folder()
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("RAY_", "AWS_", "MBSPLIT_"))}
     cloud = {"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": "tester", "AWS_SECRET_ACCESS_KEY": "made-up"}
-    ours = private_environment("token-of-the-tests") | cloud | {"RAY_TMPDIR": folder, "no_proxy": "127.0.0.1"}
+    ours = private_environment("token-of-the-tests", folder) | cloud | {"no_proxy": "127.0.0.1"}
     with patch.dict(os.environ, inherited | ours, clear=True):
         yield
     shutil.rmtree(folder, ignore_errors=True)
@@ -35,6 +35,14 @@ def hearing_ctrl_c():
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.fixture
+def closed_port():
+    """A port that is held, so that it is nobody else's, and that refuses connections."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
 
 
 @pytest.fixture(scope="package")

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
@@ -22,18 +23,34 @@ QUICK_TO_MISS_A_NODE = {"health_check_period_ms": 1000, "health_check_failure_th
 
 class Cluster:
     def __init__(self, stack):
-        self._stack, port, dashboard = stack, free_port(), free_port()
+        self._stack, self.nodes = stack, []
+        health = f"--system-config={json.dumps(QUICK_TO_MISS_A_NODE)}"
+        self._start_head("cluster_configs/one_machine.py", "--num-cpus=0", health)
+        self.add_node()
+        self.add_node()
+
+    def restart_open(self):
+        """Kill every node, as a power cut would, and start a head with a core and without authentication."""
+        self._stack.close()
+        self.nodes = []
+        path = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+        with patch.dict(os.environ, RAY_AUTH_MODE="disabled", PATH=path):
+            self._start_head("-m", "ray.scripts.scripts", "start", "--head", "--block", "--num-cpus=1")
+
+    def _start_head(self, *arguments):
+        port, dashboard = free_port(), free_port()
         self.head_address, self.address = f"127.0.0.1:{port}", f"http://127.0.0.1:{dashboard}"
         self.head = self._start(
-            "cluster_configs/one_machine.py",
-            *(f"--port={port}", f"--dashboard-port={dashboard}", "--num-cpus=0", f"--object-store-memory={2**27}"),
+            *arguments,
+            *(f"--port={port}", f"--dashboard-port={dashboard}", f"--object-store-memory={2**27}"),
             *(f"--{name}-port={free_port()}" for name in ("dashboard-agent-listen", "ray-client-server")),
-            f"--system-config={json.dumps(QUICK_TO_MISS_A_NODE)}",
         )
         assert any("Ray runtime started" in line for line in self.head.stdout)
-        self.nodes = []
-        self.add_node()
-        self.add_node()
+
+    def files_holding(self, content):
+        """Among all that Ray and the jobs have written, on any node."""
+        paths = (Path(folder, name) for folder, _, names in os.walk(os.environ["RAY_TMPDIR"]) for name in names)
+        return [path for path in paths if path.is_file() and content in path.read_bytes()]
 
     def add_node(self):
         """One at a time, or two would pick the same names for their sockets."""

@@ -4,10 +4,14 @@ import os
 import subprocess
 
 import pytest
+from ray._raylet import GcsClient
 
 import mbsplit
 from mbsplit.formats import archive
 from mbsplit.running.locations import Location
+from mbsplit.running.ray_internals import authenticating
+from mbsplit.service.head import jobs_folder
+from mbsplit.service.job import request_key
 from tests.service.helpers import PATIENCE, TWENTY, background, command, family, is_gone, kill, run, wait_for, words
 
 
@@ -35,10 +39,11 @@ def test_the_driver_killed_and_resumed_from_s3(cluster, client, gate, s3, twenty
     gate.hold(after=3)
     job, checkpoint = client.submit(TWENTY, checkpoint=s3("checkpoint"), workers=1), Location(s3("checkpoint"))
     gate.held()
-    [driver] = [each for each in family(cluster.head.pid) if words(each)[1:] == ["-m", "mbsplit.service.driver"]]
+    [driver] = [each for each in family(cluster.head.pid) if words(each)[-2:] == ["mbsplit.service.driver", job.id]]
     driver.kill()
     with pytest.raises(mbsplit.MbsplitError, match="killed by signal 9"):
         job.result(PATIENCE)
+    assert not client._api.has_package(request_key(job.id))
     gate.open()
     [tasks] = checkpoint.names() - {"checkpoint.json"}
     assert len(checkpoint.names(tasks)) == 3
@@ -47,15 +52,16 @@ def test_the_driver_killed_and_resumed_from_s3(cluster, client, gate, s3, twenty
     assert gate.started() == len(checkpoint.names(tasks)) + 1  # Only the task that was held ran twice.
 
 
-def test_a_result_that_its_store_refuses_is_kept_by_the_head(client, gate, twenty_bytes, tmp_path):
+def test_a_result_that_its_store_and_the_heads_folder_both_refuse_is_not_lost(client, gate, twenty_bytes, tmp_path):
     gate.hold(after=0)
     job = client.submit(TWENTY, result_uri=(tmp_path / "store" / "model.mbsplit").as_uri())
     gate.held()
     (tmp_path / "store").rmdir()
     (tmp_path / "store").write_text("no longer a folder")
+    (jobs_folder() / job.id / "result.mbsplit").mkdir()
     gate.open()
     assert archive.dumps(job.result(PATIENCE)) == twenty_bytes
-    assert "the head node keeps the result instead" in job.logs()
+    assert job.logs().count("mbsplit note: cannot write") == 2
 
 
 def test_the_client_gone_and_back(cluster, checkout, gate, twenty_bytes, tmp_path):
@@ -66,7 +72,9 @@ def test_the_client_gone_and_back(cluster, checkout, gate, twenty_bytes, tmp_pat
         gate.held()
     job = mbsplit.Client(cluster.address).job(id)
     assert job.status() == "running"
-    assert job.progress()[:2] == ("partitions", 0)
+    assert job.progress().done < job.progress().total
+    with pytest.raises(mbsplit.MbsplitError, match="still running: cancel it first"):
+        job.delete()
     with pytest.raises(TimeoutError, match="still running"):
         job.result(timeout=0)
     gate.open()
@@ -86,6 +94,13 @@ def test_a_cancelled_jobs_tasks_stop(cluster, client, gate):
         job.result()
 
 
+def test_a_job_cancelled_before_it_starts_leaves_no_table_in_the_heads_memory(cluster, client):
+    job = client.submit(TWENTY)
+    job.cancel()
+    with authenticating():  # So that Ray reads the tests' token.
+        assert not GcsClient(cluster.head_address).internal_kv_get(request_key(job.id).encode(), None)
+
+
 def test_a_task_that_raises_tells_the_client_why(client, gate):
     (gate.folder / "fault").touch()
     job = client.submit(TWENTY)
@@ -103,4 +118,5 @@ def test_a_wrong_token_is_refused_by_the_jobs_api(cluster):
 def test_a_wrong_token_is_refused_by_the_head(cluster):
     done = run("learn", TWENTY, "--ray", cluster.head_address, env=os.environ | {"RAY_AUTH_TOKEN": "wrong"})
     assert done.returncode == 1
-    assert "token" in done.stderr.splitlines()[-1]
+    [line] = done.stderr.splitlines()
+    assert "refused the token" in line

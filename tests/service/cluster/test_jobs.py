@@ -7,7 +7,8 @@ import pytest
 import mbsplit
 from mbsplit.formats import archive
 from mbsplit.running.locations import Location
-from mbsplit.running.shipping import shipped_code
+from mbsplit.service import request
+from mbsplit.service.head import jobs_folder
 from tests.service.helpers import PATIENCE, TWENTY, family, listening_hosts, run
 
 
@@ -38,39 +39,57 @@ def test_the_shell_gets_the_local_bytes_and_its_text_stays_text(cluster, checkou
     assert listed.startswith(id)
     assert listed.endswith(f"succeeded  {text}.csv")
     log = run("jobs", "logs", id, "--address", cluster.address).stdout
-    assert f"Running entrypoint for job {id}: exec python -m mbsplit.service.driver\n" in log
+    assert f"Running entrypoint for job {id}: exec python -P -m mbsplit.service.driver {id}\n" in log
 
 
-def test_four_jobs_at_once_each_get_their_own_result(client):
+def test_jobs_at_once_get_their_own_results_and_no_disk_gets_their_tables(cluster, client, monkeypatch):
+    uploads, pack = [], request.pack
+    monkeypatch.setattr(request, "pack", lambda asked: uploads.append(pack(asked)) or uploads[-1])
     frame = pd.read_csv(TWENTY)
+    knowledge = mbsplit.Knowledge(required=[tuple(frame.columns[:2])])
     asked = [
-        (frame, {"seed": 1}),
-        (frame[:900], {"workers": 1}),
-        (frame, {"latents": False, "knowledge": mbsplit.Knowledge(required=[tuple(frame.columns[:2])])}),
-        (frame, {"ignore": [frame.columns[0]], "posterior": False}),
+        (frame[:900], {"seed": 1, "workers": 1, "ignore": [frame.columns[0]], "posterior": False}),
+        (frame, {"latents": False, "knowledge": knowledge}),
     ]
     jobs = [client.submit(data, **options) for data, options in asked]
     for job, (data, options) in zip(jobs, asked, strict=True):
         assert archive.dumps(job.result(PATIENCE)) == archive.dumps(mbsplit.learn(data, **options))
-    assert [job.id for job in client.jobs()[-4:]] == [job.id for job in jobs]
+    assert [job.id for job in client.jobs()[-2:]] == [job.id for job in jobs]
+    assert [cluster.files_holding(upload[-200:]) for upload in uploads] == [[], []]
 
 
-def test_data_and_result_go_by_uri(client, s3, twenty_bytes):
+def test_a_job_by_uri_is_private_keeps_no_secret_and_can_be_deleted(cluster, client, s3, twenty_bytes, tmp_path):
     Location(s3("twenty.csv")).write(TWENTY.read_bytes())
-    job = client.submit(s3("twenty.csv"), result_uri=s3("model.mbsplit"))
+    secret = "not-for-any-file"
+    job = client.submit(
+        s3("twenty.csv"), result_uri=s3("model.mbsplit"), checkpoint=f"{tmp_path.as_uri()}?token={secret}"
+    )
     assert archive.dumps(job.result(PATIENCE)) == Location(s3("model.mbsplit")).read() == twenty_bytes
-    Location(s3("model.mbsplit")).write(b"another job's")
-    with pytest.raises(mbsplit.MbsplitError, match="overwritten"):
-        job.result()
+    assert not cluster.files_holding(secret.encode())
+    assert not cluster.files_holding(s3("").rpartition("?")[2].encode())
+    assert secret not in f"{client._api.job(job.id)} {job.logs()}"
+    assert "mbsplit result" not in job.logs()
+
+    folder = jobs_folder() / job.id
+    files = [path.resolve() for path in folder.iterdir()]
+    assert [path.stat().st_mode & 0o777 for path in (folder, *files)] == [0o700, 0o600, 0o600, 0o600]
+    assert run("jobs", "delete", job.id, "--address", cluster.address).stdout == f"{job.id}  deleted\n"
+    assert not any(path.exists() for path in (folder, *files))
+    assert job.id not in [each.id for each in client.jobs()]
+    assert Location(s3("model.mbsplit")).read() == twenty_bytes
 
 
-def test_a_time_limit_gives_an_unfinished_result(client):
-    assert not client.submit(TWENTY, time_limit=1e-9).result(PATIENCE).finished
+def test_a_stopped_job_gives_its_best_so_far(cluster, client, gate):
+    gate.hold(after=3)
+    job = client.submit(TWENTY, workers=1)
+    gate.held()
+    assert run("jobs", "stop", job.id, "--address", cluster.address).returncode == 0
+    gate.open()
+    assert not job.result(PATIENCE).finished
 
 
 def test_learn_ships_itself_to_the_cluster_that_it_finds(cluster, checkout, gate, twenty_bytes, tmp_path):
-    share_kernels = shipped_code()["env_vars"]  # Or the copy in `checkout` would compile its own.
-    environment = os.environ | share_kernels | {"RAY_ADDRESS": cluster.head_address}
+    environment = os.environ | {"RAY_ADDRESS": cluster.head_address}
     done = run("learn", TWENTY, "--ray", "auto", "--out", tmp_path / "model.mbsplit", cwd=checkout, env=environment)
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "model.mbsplit").read_bytes() == twenty_bytes
