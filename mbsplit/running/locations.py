@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile
 
@@ -16,6 +16,8 @@ from mbsplit import files
 from mbsplit.errors import MbsplitError, one_line
 
 _TRIAL = ".mbsplit-trial"
+_MOST_OPEN_FILES = 500
+"""Half of what Linux allows a process by default."""
 _WITHOUT_PORTS = ("s3", "gs", "gcs")
 
 
@@ -61,19 +63,24 @@ class Location:
             return file.read()
 
     @contextmanager
-    def as_local_file(self) -> Iterator[Path]:
-        """A path to read the file at, within the block. On Linux not even a killed process leaves a copy behind."""
+    def as_local_path(self) -> Iterator[Path]:
+        """A path to read the file or folder at, within the block.
+
+        On Linux the copies have no name, and are reached by links, so not even a killed process leaves them behind.
+        """
         if self._is_local:
             yield Path(self.path)
             return
-        with TemporaryDirectory() as folder, TemporaryFile() as nameless:
-            copy = Path(folder, self.path.name)
+        with TemporaryDirectory() as folder, ExitStack() as nameless:
             with self._trying("read"):
-                if sys.platform == "linux":
-                    copy.symlink_to(f"/proc/{os.getpid()}/fd/{nameless.fileno()}")
-                with self._files.open_input_stream(str(self.path), compression=None) as file, copy.open("wb") as target:
-                    shutil.copyfileobj(file, target, 2**24)
-            yield copy
+                for count, path in enumerate(self._all_files()):
+                    copy = Path(folder, path.relative_to(self.path.parent))
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    if sys.platform == "linux" and count < _MOST_OPEN_FILES:
+                        copy.symlink_to(f"/proc/{os.getpid()}/fd/{nameless.enter_context(TemporaryFile()).fileno()}")
+                    with self._files.open_input_stream(str(path), compression=None) as file, copy.open("wb") as target:
+                        shutil.copyfileobj(file, target, 2**24)
+            yield Path(folder, self.path.name)
 
     def write(self, content: bytes, name: str = "", mode: int = 0o666) -> None:
         """On a disk or in an object store, a reader sees all of `content` or none. `mode` is for a new file on disk."""
@@ -101,6 +108,13 @@ class Location:
             self._files.open_output_stream(trial).close()
         with suppress(OSError):
             self._files.delete_file(trial)
+
+    def _all_files(self) -> list[PurePosixPath]:
+        if self._files.get_file_info(str(self.path)).type != fs.FileType.Directory:
+            return [self.path]
+        entries = self._files.get_file_info(fs.FileSelector(str(self.path), recursive=True))
+        paths = [PurePosixPath(entry.path) for entry in entries if entry.is_file]
+        return [path for path in paths if ".." not in path.parts]  # An object's key may be any text.
 
     @contextmanager
     def _trying(self, verb: str) -> Iterator[None]:

@@ -18,6 +18,8 @@ from mbsplit.running.tokens import OPEN_CLUSTER, TOKEN_ADVICE, find_token
 OLDEST_RAY = "2.53"
 CONNECT_SECONDS = 5
 _ANSWER_SECONDS = 300
+_STILL_STARTING, _STARTING_TRIES = "No available agent", 9
+"""A head that has just started gives this answer after waiting ten seconds."""
 _REFUSALS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _ON_THE_HEAD = {"node:__internal_head__": 0.001}
 
@@ -47,7 +49,7 @@ class Dashboard:
         answer = self._send("GET", "version", timeout=CONNECT_SECONDS)
         is_open = answer.status_code not in _REFUSALS
         if not is_open:
-            self._headers = {"Authorization": f"Bearer {self._checked(token or find_token())}"}
+            self._headers = {"Authorization": f"Bearer {self._fit_to_send(token or find_token())}"}
             answer = self._ask("GET", "version", timeout=CONNECT_SECONDS)
         try:
             found = Version(answer.json()["ray_version"])
@@ -61,7 +63,11 @@ class Dashboard:
     def submit_job(self, entrypoint: str, **settings: Any) -> str:
         """Run a shell command on the head node, and give the job's id."""
         job = {"entrypoint": entrypoint, "entrypoint_resources": _ON_THE_HEAD, **settings}
-        return str(self._ask("POST", "jobs/", json=job).json()["submission_id"])
+        for _ in range(_STARTING_TRIES):
+            answer = self._send("POST", "jobs/", json=job)
+            if not answer.text.startswith(_STILL_STARTING):
+                break
+        return str(self._accepted(answer).json()["submission_id"])
 
     def job(self, id: str) -> JobDetails | None:
         answer = self._ask("GET", f"jobs/{id}", may_be_absent=True)
@@ -106,14 +112,16 @@ class Dashboard:
     def log_file(self, node: str, path: str) -> bytes:
         return self._ask("GET", "v0/logs/file", params={"node_id": node, "filename": path, "lines": -1}).content
 
-    def _checked(self, token: str | None) -> str:
+    def _fit_to_send(self, token: str | None) -> str:
         token = "".join((token or "").split())
         if not (token and token.isascii() and token.isprintable()):
             raise MbsplitError(f"there is no token for {self.address}: {TOKEN_ADVICE}")
         return token
 
     def _ask(self, method: str, endpoint: str, may_be_absent: bool = False, **settings: Any) -> requests.Response:
-        answer = self._send(method, endpoint, **settings)
+        return self._accepted(self._send(method, endpoint, **settings), may_be_absent)
+
+    def _accepted(self, answer: requests.Response, may_be_absent: bool = False) -> requests.Response:
         if answer.status_code in _REFUSALS:
             raise MbsplitError(f"{self.address} refused the token: {TOKEN_ADVICE}")
         if answer.ok or (may_be_absent and answer.status_code == HTTPStatus.NOT_FOUND):

@@ -110,7 +110,7 @@ class Driver:
 def _table(request: Request) -> Table:
     if request.table is not None:
         return request.table
-    with Location(str(request.data_uri)).as_local_file() as path:
+    with Location(str(request.data_uri)).as_local_path() as path:
         return read_table(path, request.reading)
 
 

@@ -38,13 +38,21 @@ def test_an_address_must_be_a_url(closed_port):
 
 
 class Versioned(BaseHTTPRequestHandler):
-    """A dashboard that tells its version, to those who have its token if it has one."""
+    """A dashboard that tells its version, to those who have its token if it has one, and is slow to start."""
 
     def do_GET(self):
         self.server.heard.append(self.headers["Authorization"])
         self.send_response(200 if self.server.token in (None, self.server.heard[-1]) else 401)
         self.end_headers()
         self.wfile.write(json.dumps({"ray_version": self.server.ray}).encode())
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.heard.append("job")
+        is_ready = self.server.heard.count("job") > 2
+        self.send_response(200 if is_ready else 500)
+        self.end_headers()
+        self.wfile.write(b'{"submission_id": "id"}' if is_ready else b"No available agent to submit job, please try")
 
     def log_message(self, *arguments):
         pass
@@ -97,6 +105,10 @@ def test_the_token_is_looked_for_in_four_places_in_turn(dashboard, tmp_path, mon
     assert is_accepted("variable")
     assert is_accepted("given", token="given")
     assert not caplog.messages
+
+
+def test_a_head_that_is_still_starting_is_asked_again(dashboard):
+    assert api.Dashboard(dashboard.url, None).submit_job("true") == "id"
 
 
 def test_an_id_is_never_a_path(dashboard):

@@ -145,9 +145,19 @@ def test_a_download_is_read_like_the_file_and_has_no_name_on_the_disk(s3, suffix
     Location(s3(original.name)).write(original.read_bytes())
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     reading = sort_options({})[2]
-    with Location(s3(original.name)).as_local_file() as copy:
+    with Location(s3(original.name)).as_local_path() as copy:
         np.testing.assert_equal(vars(read_table(copy, reading)), vars(read_table(original, reading)))
         assert copy.stat().st_nlink == 0
+
+
+def test_a_folder_of_parquet_files_is_read_from_a_store(s3, tmp_path):
+    frame = pd.DataFrame({"a": list("xyxyxx"), "b": list("ppqqpq"), "site": list("uuuvvv")})
+    frame.to_parquet(tmp_path / "parts", partition_cols=["site"])
+    for part in tmp_path.rglob("*.parquet"):
+        Location(s3(str(part.relative_to(tmp_path)))).write(part.read_bytes())
+    reading = sort_options({})[2]
+    with Location(s3("parts")).as_local_path() as copy:
+        np.testing.assert_equal(vars(read_table(copy, reading)), vars(read_table(tmp_path / "parts", reading)))
 
 
 @pytest.fixture
@@ -161,7 +171,7 @@ def asked():
             "set": ["", "âge", "", ""],
         }
     )
-    given = {"seed": 5, "time_limit": 3, "cuts": {"âge": [30]}, "weights": "cases", "interventions": "set"}
+    given = {"seed": 5, "time_limit": 3, "cuts": {"âge": [30]}, "sampling_weights": "cases", "interventions": "set"}
     options, running, reading = sort_options(given)
     knowledge = mbsplit.Knowledge(tiers=["âge", "a 'b' $(c)"], latents=[mbsplit.Latent("h", ["âge"], states=3)])
     table = replace(read_table(frame, reading), numbers={"âge": np.array([1.5, math.nan, 70, 20])})
