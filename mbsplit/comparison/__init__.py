@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import networkx as nx
 
 from mbsplit.comparison import edits
-from mbsplit.comparison.divergence import Divergences, divergences
+from mbsplit.comparison.divergence import Divergences, divergences, unseen_states
 from mbsplit.comparison.edits import Arc, Differences
 from mbsplit.comparison.graphs import equivalence_class, observed_names, opened
 from mbsplit.errors import MbsplitError
@@ -32,7 +32,7 @@ class Comparison:
     mark_distance: int
     """Table 4.4, over the observed variables, with ↔ for a hidden common cause."""
     divergences: Divergences | None
-    """None if either is a graph without tables, or if a variable has none of its true states."""
+    """None if either is a graph without tables, or a variable has none of its true states or is a number in just one."""
     unseen_states: dict[str, tuple[str, ...]]
     """True states that the learned network lacks. The divergences take them never to occur."""
 
@@ -78,10 +78,8 @@ def compare(true: Model | MixedGraph, learned: Model | MixedGraph, *, rows: int 
 
     unseen, distances = {}, None
     if isinstance(truth, Network) and isinstance(model, Network):
-        lacking = {name: tuple(s for s in truth[name].states if s not in model[name].states) for name in observed}
-        unseen = {name: states for name, states in lacking.items() if states}
-        if all(states != truth[name].states for name, states in unseen.items()):
-            distances = divergences(truth, model, observed, matches, rows, seed)
+        unseen = unseen_states(truth, model, observed)
+        distances = divergences(truth, model, observed, matches, rows, seed)
     partners = {latent: name for name, latent in matches.items()}
     return Comparison(
         matches={name: partners.get(name) for name in wanted if name not in observed},
