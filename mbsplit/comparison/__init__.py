@@ -32,7 +32,7 @@ class Comparison:
     mark_distance: int
     """Table 4.4, over the observed variables, with ↔ for a hidden common cause."""
     divergences: Divergences | None
-    """None if either is a graph without tables, or a variable has none of its true states or is a number in just one."""
+    """None if either has no parameters, or a variable has none of its true states or is a number in just one."""
     unseen_states: dict[str, tuple[str, ...]]
     """True states that the learned network lacks. The divergences take them never to occur."""
 
