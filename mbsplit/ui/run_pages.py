@@ -1,9 +1,11 @@
 """The routes for one run: its progress, and then its result with the questions that can be put to it."""
 
 import io
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
@@ -23,6 +25,7 @@ from mbsplit.ui.naming import Names, Naming, renamed
 from mbsplit.ui.site import find_run, render, sent, site
 from mbsplit.ui.state import state_of
 from mbsplit.ui.store import Run, keep, recall
+from mbsplit.ui.what_if import quick_answer
 
 routes = Blueprint("runs", __name__, url_prefix="/tables/<id>/runs/<int:number>")
 
@@ -83,7 +86,10 @@ def order(id: str, number: int) -> dict[str, Any]:
 @routes.post("/query")
 def query(id: str, number: int) -> dict[str, Any]:
     network, asked = network_of(_model(find_run(id, number))), sent(_Query)
-    return {"answers": [network.query(target, given=asked.given, do=asked.do) for target in asked.targets]}
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return {
+            "answers": list(pool.map(partial(quick_answer, network, given=asked.given, do=asked.do), asked.targets))
+        }
 
 
 @routes.post("/effect")
