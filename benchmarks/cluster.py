@@ -31,7 +31,7 @@ class Run:
 
 def timed(table: Table, stages: Stages) -> Run:
     start = time.perf_counter()
-    result = learn_in_stages(Numbering(table, None), Options(), stages)
+    result = learn_in_stages(Numbering(table, None, Options()), Options(), stages)
     return Run(time.perf_counter() - start, stages.seconds, archive.dumps(result))
 
 

@@ -28,9 +28,9 @@ def median_seconds(work: Callable[[], object], number: int = 1) -> float:
 
 
 def sampler() -> None:
-    numbering = Numbering(read_table(cases.draw("alarm", 1).rows, ReadOptions()), None)
+    numbering = Numbering(read_table(cases.draw("alarm", 1).rows, ReadOptions()), None, Options())
     with open_stages(RunOptions(workers=1), None) as stages:
-        pipeline = Pipeline(numbering.rows, numbering.priors, Options(latents=False, posterior=False), stages)
+        pipeline = Pipeline(numbering.evidence, Options(latents=False, posterior=False), stages)
         found, _ = pipeline.run()
     region = RegionCutter(found.model, pipeline.candidates, numbering.priors).whole()
 

@@ -1,20 +1,43 @@
-"""A network, or part of one, as it passes between tasks: structure and soft counts, and nothing for each row."""
+"""A network, or part of one, as it passes between tasks: structure and fitted models, and nothing for each row."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from mbsplit_learners.compiled.arrays import Floats
+from mbsplit_learners.local.fitted import Fitted
 
 Trigger = tuple[int, int, int, int]
 """(W, X, Y, Z) in the pattern W → X ← latent → Y ← Z."""
+NARROWLY = 15.0
+"""A latent that loses by fewer nits is a runner-up: other reasonable priors on its parameters could have chosen it."""
 
 
 @dataclass(frozen=True)
 class LatentNode:
     states: int
+    trait: int = 0
+    """0 for classes; for a trait, STRAIGHT or CURVED."""
     trigger: Trigger | None = None
     saving: float = 0.0
     """How much longer the best message found without it is."""
+
+    @property
+    def sort(self) -> tuple[int, int]:
+        return self.states, self.trait
+
+
+@dataclass(frozen=True)
+class NearMiss:
+    """A latent that narrowly lost, by its observed neighbours."""
+
+    states: int
+    """0 for a trait."""
+    parents: tuple[int, ...]
+    children: tuple[int, ...]
+    nits_lost: float
+    shares: tuple[float, ...]
+    to_latent: bool
+    """Whether it lost to another latent in its place, and not to having none."""
 
 
 @dataclass(frozen=True)
@@ -23,10 +46,34 @@ class Model:
 
     parents: dict[int, tuple[int, ...]]
     latents: dict[int, LatentNode] = field(default_factory=dict)
-    counts: dict[int, Floats] = field(default_factory=dict)
-    """By child, the soft counts of each family that holds a latent: an axis for each parent, then the child's."""
+    fitted: dict[int, Fitted] = field(default_factory=dict)
+    """By child, the local model of each family that holds a latent. Any other can be fitted afresh from the rows."""
     costs: dict[int, float] = field(default_factory=dict)
     """By child, its family's share of the message. Within a group of latents only their sum means anything."""
+    near_misses: tuple[NearMiss, ...] = ()
+
+    @property
+    def length(self) -> float:
+        return math.fsum(self.costs.values())
+
+    def as_near_misses(self, nits_lost: float) -> list[NearMiss]:
+        """Its latents, which lost together."""
+        children = self.children()
+
+        def observed(variables: Iterable[int]) -> tuple[int, ...]:
+            return tuple(sorted({*variables} - self.latents.keys()))
+
+        return [
+            NearMiss(
+                0 if node.trait else node.states,
+                observed(self.parents[latent]),
+                observed(children[latent]),
+                nits_lost,
+                (),
+                False,
+            )
+            for latent, node in self.latents.items()
+        ]
 
     def children(self) -> dict[int, list[int]]:
         found: dict[int, list[int]] = {variable: [] for variable in self.parents}

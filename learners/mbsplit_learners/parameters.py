@@ -1,87 +1,102 @@
-"""The whole network against the whole table: its tables, its length, and what it says of each unknown."""
+"""The whole network against the whole table: its local models, its length, and what it says of each unknown."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from mbsplit_learners.compiled.arrays import Floats, random_words
-from mbsplit_learners.data.counting import table_of
-from mbsplit_learners.data.rows import Rows
-from mbsplit_learners.em.beliefs import Belief
-from mbsplit_learners.em.filling import filled
-from mbsplit_learners.em.mean_field import Inference, infer
-from mbsplit_learners.latents.fitting import latent_price
-from mbsplit_learners.latents.transfer import open_region, outline
-from mbsplit_learners.latents.workspace import Draft, Workspace
-from mbsplit_learners.local.soft_tables import cost_tables, make_tables
+from mbsplit_learners.compiled.arrays import Floats, Ints
+from mbsplit_learners.data.rows import Rows, rows_of
+from mbsplit_learners.em.sampled import SampledEm
+from mbsplit_learners.latents.prices import latent_price
+from mbsplit_learners.local.fitted import Fitted
+from mbsplit_learners.local.relabelling import with_child_relabelled, with_parent_relabelled
 from mbsplit_learners.local.table import structure_cost
 from mbsplit_learners.model import Model
-from mbsplit_learners.problem import Problem, Region
+from mbsplit_learners.problem import Problem
 
-_FILLING_STEPS = 3
-_FINAL_STEPS = 20
+_FINAL_STEPS = 2  # the search has brought the draws to equilibrium, so these only average their noise away
+_FINAL_DRAWS = 8
 
 
 @dataclass(frozen=True)
 class Parameters:
-    tables: dict[int, Floats]
-    """By child: an axis for each parent in the model's order, then the child's."""
-    beliefs: dict[int, Belief]
-    """For each latent."""
+    fitted: dict[int, Fitted]
+    """By child."""
+    beliefs: dict[int, Floats]
+    """For each latent, [row, state]."""
     length: float
 
 
 def refill(problem: Problem, incomplete: Rows, model: Model, rng: np.random.Generator) -> Problem:
     """With each missing cell drawn from its posterior under `model`."""
-    space = Workspace(problem, Region(model, np.zeros((0, 2), np.int64)), rng)
-    outline(space)
-    drawn = _infer_all(space, incomplete, _counts(space), _FILLING_STEPS).drawn
-    return replace(problem, rows=filled(incomplete, drawn[: problem.observed]))
+    em = SampledEm(problem, incomplete, model, list(model.parents))
+    draws = em.complete(_fit_all(problem, model), rng, 1).draws[:, : problem.observed]
+    sent = np.array([incomplete.sent(variable) for variable in range(problem.observed)])
+    cuts = {variable: scale.cuts for variable, scale in problem.scales.items()}
+    return problem.refilled(rows_of(incomplete.arities, draws, sent, incomplete, cuts))
 
 
-def parameterize(problem: Problem, incomplete: Rows | None, model: Model, rng: np.random.Generator) -> Parameters:
-    """Each table is the posterior mean under the prior that suits it best."""
-    space = Workspace(problem, Region(model, np.zeros((0, 2), np.int64)), rng)
-    draft = open_region(space) if incomplete is None and model.latents else outline(space)
-    beliefs = {space.variables[slot]: hidden.belief for slot, hidden in draft.hidden.items()}
-    counts, length = _counts(space), math.fsum(model.costs.values())
-    if incomplete is not None:
-        inference = _infer_all(space, incomplete, counts, _FINAL_STEPS)
-        counts, each_row = inference.counts, np.arange(len(incomplete.weights), dtype=np.uint32)
-        beliefs = {space.variables[slot]: Belief(each_row, q) for slot, q in inference.marginals.items()}
-        length = inference.length + _structure_length(space, draft)
-    if not problem.score.plain:
-        length += structure_cost(problem.observed, 0, problem.arc_probability)
-    lines, arities = space.rows.first[: len(counts)], space.rows.arities[: len(counts)]
-    tables = make_tables(np.array([table.size for table in counts]), lines, arities)
-    cost_tables(tables, space.scorer.priors, np.concatenate([table.ravel() for table in counts]))
-    pseudo_counts, means = space.scorer.priors.pseudo_counts, {}
-    for variable, table, line, lane in zip(space.variables, counts, lines, tables.lanes, strict=True):
-        smoothed = table + pseudo_counts[line : line + table.shape[-1], lane]
-        means[variable] = smoothed / smoothed.sum(-1, keepdims=True)
-    return Parameters(means, beliefs, length)
+def parameterize(
+    problem: Problem, incomplete: Rows | None, model: Model, rng: np.random.Generator, hurried: bool = False
+) -> Parameters:
+    """If `hurried`, missing cells are taken as they were last drawn."""
+    fitted, beliefs, length = _fit_all(problem, model), dict[int, Floats](), model.length
+    if incomplete is None or hurried:
+        for latents, holding in model.latent_groups():
+            em = SampledEm(problem, problem.rows, model, holding)
+            marginals = em.complete(fitted, rng, 0, beliefs=True).marginals
+            beliefs |= {latent: marginals[em.places[latent]] for latent in latents}
+    else:
+        em = SampledEm(problem, incomplete, model, list(model.parents))
+        for _ in range(_FINAL_STEPS):
+            draws = em.complete(fitted, rng, em.affordable(_FINAL_DRAWS)).draws
+            fitted = (refit := em.refit(draws)).fitted
+        completion = em.complete(fitted, rng, 0, beliefs=True)
+        beliefs = {latent: completion.marginals[em.places[latent]] for latent in model.latents}
+        length = em.length(refit, draws, completion) + math.fsum(problem.arc_cost(*arc) for arc in model.arcs())
+        length += math.fsum(
+            latent_price(problem, each, bool(model.parents[latent])) for latent, each in model.latents.items()
+        )
+    length += problem.score.structure_weight * structure_cost(problem.observed, 0, problem.arc_probability)
+    children = model.children()
+    for latent in model.latents:
+        order = _natural_order(
+            problem,
+            beliefs[latent],
+            [each for each in children[latent] if each < problem.observed],
+            model.latents[latent].trait,
+        )
+        beliefs[latent], fitted[latent] = beliefs[latent][:, order], with_child_relabelled(fitted[latent], order)
+        for child in children[latent]:
+            parents = model.parents[child]
+            arities = [
+                model.latents[each].states if each in model.latents else problem.rows.arities[each] for each in parents
+            ]
+            fitted[child] = with_parent_relabelled(fitted[child], parents.index(latent), order, arities)
+    return Parameters(fitted, beliefs, length)
 
 
-def _families(space: Workspace) -> list[tuple[int, ...]]:
-    parents = space.region.model.parents
-    return [tuple(space.slots[each] for each in (*parents[child], child)) for child in space.variables]
+def _natural_order(problem: Problem, q: Floats, children: list[int], trait: int) -> Ints:
+    """A latent's states along the direction in which they differ most, so that most of its children rise with them."""
+    rows, masses, rises = problem.rows, q * problem.rows.weights[:, None], [np.zeros(q.shape[1])]
+    totals = masses.sum(0) + 1e-9
+    for child in children:
+        codes = rows.codes[child] - np.average(rows.codes[child], weights=rows.weights)
+        rises.append(
+            np.einsum("rs,r->s", masses, codes) / totals / np.sqrt(np.average(codes**2, weights=rows.weights) + 1e-9)
+        )
+    signs = np.sign(np.einsum("cs,s,ds->cd", rises, totals, [max(rises, key=lambda rise: (rise**2 * totals).sum())]))
+    along = (signs * rises).sum(0) * (1 if signs.sum() >= 0 else -1)
+    states = np.arange(len(along))
+    if trait:
+        return states if (along * totals * states).sum() >= 0 else states[::-1]
+    return np.argsort(along, kind="stable")
 
 
-def _counts(space: Workspace) -> list[Floats]:
-    soft = space.region.model.counts
-    return [
-        soft[child] if child in soft else table_of(space.scorer.counter, family)
-        for child, family in zip(space.variables, _families(space), strict=True)
-    ]
-
-
-def _infer_all(space: Workspace, incomplete: Rows, counts: list[Floats], steps: int) -> Inference:
-    space.rows.codes[: space.observed] = incomplete.codes
-    latents = list(range(space.observed, space.size))
-    return infer(space.rows, space.scorer.priors, _families(space), latents, counts, random_words(space.rng, 1), steps)
-
-
-def _structure_length(space: Workspace, draft: Draft) -> float:
-    arcs = math.fsum(space.problem.arc_cost(*arc) for arc in space.region.model.arcs())
-    return arcs + math.fsum(latent_price(space, draft, latent) for latent in draft.hidden)
+def _fit_all(problem: Problem, model: Model) -> dict[int, Fitted]:
+    """The families without a latent, fitted to the rows as they are filled, beside those that `model` holds."""
+    if not (children := [child for child in model.parents if child not in model.fitted]):
+        return dict(model.fitted)
+    em = SampledEm(problem, problem.rows, model, children)
+    return em.refit(em.known[None]).fitted | model.fitted

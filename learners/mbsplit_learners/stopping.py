@@ -1,7 +1,7 @@
 """Asking a running task to stop. A thread cannot be killed, so long loops look for the request."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import _GeneratorContextManager, contextmanager
 from contextvars import ContextVar
 
 _wanted: ContextVar[Callable[[], bool]] = ContextVar("stop wanted", default=lambda: False)
@@ -24,3 +24,8 @@ def stopping_when(wanted: Callable[[], bool]) -> Iterator[None]:
 def check_stop() -> None:
     if _wanted.get()():
         raise Stopped
+
+
+def uninterrupted() -> "_GeneratorContextManager[None]":
+    """For the work that hands in a stopped task's best."""
+    return stopping_when(lambda: False)

@@ -1,12 +1,12 @@
-"""The units of parallel work. Each is a job that `run`s on the shared problem, and depends on nothing else.
+"""The units of parallel work. Each `run`s on the shared problem, and depends on nothing else.
 
-A job's seed is its own, so its outcome is the same on any worker and in any order. `work` is a rough, relative
+A task's seed is its own, so its outcome is the same on any worker and in any order. `work` is a rough, relative
 guess at its running time, and `columns` is how many columns of the table it copies.
 """
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -16,11 +16,14 @@ from mbsplit_learners.blankets.polytrees import blanket_by_polytrees, make_messa
 from mbsplit_learners.blankets.screening import most_dependent
 from mbsplit_learners.compiled.arrays import Ints
 from mbsplit_learners.latents.emcamml import LatentSearch
+from mbsplit_learners.latents.factors import MAX_FACTORS, find_groups, is_tangled, over_group, refit_each, with_factors
+from mbsplit_learners.latents.fitting import fit
 from mbsplit_learners.latents.posit import posit_latent
+from mbsplit_learners.latents.racing import shortest
 from mbsplit_learners.latents.transfer import close_region, open_region
-from mbsplit_learners.latents.workspace import Workspace, crossed
-from mbsplit_learners.local.families import make_scorer
-from mbsplit_learners.model import Model
+from mbsplit_learners.latents.workspace import Draft, Workspace, crossed
+from mbsplit_learners.local.models import table_models
+from mbsplit_learners.model import NARROWLY, Model
 from mbsplit_learners.posterior.classes import RankedClass
 from mbsplit_learners.posterior.region import Posterior, sample_posterior
 from mbsplit_learners.problem import Problem, Region
@@ -28,9 +31,11 @@ from mbsplit_learners.stopping import Stopped
 
 Seed = tuple[int, ...]
 
-_WORK_PER_CELL = 20_000
-_LEAST_CELLS = 150_000
-_MOST_ROWS = 20_000
+_WORK_PER_CELL = 40_000  # so that networks drawn from tables seldom reach the budget, and real tables take seconds
+_LEAST_CELLS = 150_000  # a small table is cheap to search fully
+_MOST_ROWS = 20_000  # a taller one has been searched on a sample first
+_NEAR_SHARE = 0.01  # of the message: within this, a latent behind a whole table is worth showing as the runner-up
+_ARC_SHARE = 0.15  # of the budget for latents, for one search over arcs
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class Screening:
         return self.targets[1] - self.targets[0]
 
     def run(self, problem: Problem) -> Ints:
-        return most_dependent(problem.rows.select(range(problem.observed)), range(*self.targets), self.count)
+        return most_dependent(problem.rows, range(*self.targets), self.count)
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ class Blankets:
         rows = problem.rows.select(variables)
         if self.method == "cpt":
             frequencies = problem.frequencies[problem.rows.lines(variables)]
-            find = partial(blanket_by_table, make_scorer(rows, problem.score, frequencies, np.random.default_rng(0)))
+            find = partial(blanket_by_table, table_models(rows, problem.score, frequencies))
         else:
             find = partial(blanket_by_polytrees, make_message(rows), naive=self.method == "nb")
         found = (
@@ -81,56 +86,176 @@ class Blankets:
 
 
 @dataclass(frozen=True)
-class Learning:
-    """EM-CaMML on a region. A partition, the merge, a restart and a later round differ only in these fields."""
+class Scoring:
+    """A region as it is, with its costs. The tasks below first improve it, and if told to stop give their best."""
 
     region: Region
     seed: Seed
-    sweeps: float | None = None
-    """Of the search over arcs. None only scores the region as it is."""
-    pool: Ints | None = None
-    """[pair, 2]: the (child, parent) pairs to try beyond the candidates; by default all."""
-    centres: tuple[int, ...] = ()
-    """Where latents are proposed and revised."""
-    passes: int = 0
-    """Of proposals. With none, the latents at the centres are still revised."""
-    revising: bool = True
-    effort: float = 1.0
-    """Scales the budget for latents. Above 1, their search is also repeated."""
-    posit: tuple[str, int] | None = None
-    """A start and a number of states for one latent over all variables, in place of the proposals."""
 
     @property
     def columns(self) -> int:
-        return len(self.region.model.parents) + self._vacancies()
+        return len(self.region.model.parents) + self.vacancies
+
+    @property
+    def work(self) -> float:
+        return len(self.region.model.parents)
+
+    @property
+    def vacancies(self) -> int:
+        """How many new latents it has room for."""
+        return 0
+
+    def improve(self, search: LatentSearch) -> None:
+        """Nothing, here."""
+
+    def run(self, problem: Problem) -> Model:
+        space = Workspace(problem, self.region, np.random.default_rng(self.seed), self.vacancies)
+        search = LatentSearch(space, open_region(space))
+        with suppress(Stopped):
+            self.improve(search)
+        misses = tuple(miss for found in search.near_misses.values() for miss in found)
+        return replace(close_region(space, search.draft, search.savings), near_misses=misses)
+
+
+@dataclass(frozen=True)
+class ArcSearch(Scoring):
+    """CaMML's search over a region's arcs, with its latents held as they are."""
+
+    effort: float
+    sweeps: float
+    pool: Ints | None = None
+    """[pair, 2]: the (child, parent) pairs to try beyond the candidates; by default all."""
+
+    def improve(self, search: LatentSearch) -> None:
+        space = search.space
+        search.budget = _budget(space, self.effort * _ARC_SHARE)
+        search.search_arcs(self.sweeps, None if self.pool is None else np.searchsorted(space.variables, self.pool.T))
+
+
+@dataclass(frozen=True)
+class HardMerge(ArcSearch):
+    """The last search of a hard merge, and so the one in which the declared latents are fitted and weighed."""
+
+    def improve(self, search: LatentSearch) -> None:
+        super().improve(search)
+        space = search.space
+        search.budget += _budget(space, self.effort)
+        search.run([slot for slot in search.draft.hidden if space.declared_states(slot) is not None], passes=0)
+
+
+@dataclass(frozen=True)
+class RegionSearch(Scoring):
+    """EM-CaMML on a region: its arcs, and then latents proposed, revised and removed."""
+
+    effort: float
+    """Scales the budget. Above 1, the search for latents is also repeated."""
+    sweeps: float | None
+    """Of the search over arcs, which None leaves out."""
+    centres: tuple[int, ...]
+    """Where latents are proposed and revised."""
+    passes: int
+    """Of proposals. With none, the latents at the centres are still revised."""
 
     @property
     def work(self) -> float:
         parents = self.region.model.parents
         return len(parents) + 10.0 * sum(1 + len(parents[centre]) ** 2 for centre in self.centres)
 
-    def _vacancies(self) -> int:
-        return 1 if self.posit else min(self.passes, 1) * (2 + len(self.centres) // 4)
+    @property
+    def vacancies(self) -> int:
+        return min(self.passes, 1) * (2 + len(self.centres) // 4)
 
-    def run(self, problem: Problem) -> Model:
-        """If it is told to stop, it gives the best that it has."""
-        space = Workspace(problem, self.region, np.random.default_rng(self.seed), self._vacancies())
-        cells = max(space.observed * min(len(space.rows.weights), _MOST_ROWS), _LEAST_CELLS)
-        budget = self.effort * _WORK_PER_CELL * cells
-        search = LatentSearch(space, open_region(space), [space.slots[centre] for centre in self.centres], budget)
-        with suppress(Stopped):
-            if self.sweeps is not None:
-                everyone = np.arange(len(space.variables))
-                pool = (
-                    crossed(everyone, everyone) if self.pool is None else np.searchsorted(space.variables, self.pool.T)
-                )
-                search.search_arcs(pool, self.sweeps)
-            if self.posit:
-                posit_latent(search, *self.posit)
-            for _ in range(math.ceil(self.effort) if self.centres else 0):
-                search.forget()
-                search.run(self.passes, self.revising)
-        return close_region(space, search.draft, search.savings)
+    def improve(self, search: LatentSearch) -> None:
+        space = search.space
+        if self.sweeps is not None:
+            search.budget = _budget(space, self.effort * _ARC_SHARE)
+            search.search_arcs(self.sweeps)
+        search.budget = space.models.work + _budget(space, self.effort)
+        self.search_latents(search, [space.slots[centre] for centre in self.centres])
+
+    def search_latents(self, search: LatentSearch, centres: list[int]) -> None:
+        for _ in range(math.ceil(self.effort) if centres else 0):
+            search.run(centres, self.passes)
+
+
+@dataclass(frozen=True)
+class Sketch(RegionSearch):
+    """The same on a partition whose subnet is only a start: a latent is proposed, but never revised."""
+
+    def search_latents(self, search: LatentSearch, centres: list[int]) -> None:
+        search.sketch(centres)
+
+
+@dataclass(frozen=True)
+class Factoring(ArcSearch):
+    """A rival to a whole network without latents, with one for each group of columns.
+
+    If the columns fall into no such groups, it gives the network as it is.
+    """
+
+    @property
+    def vacancies(self) -> int:
+        return MAX_FACTORS + 1
+
+    def improve(self, search: LatentSearch) -> None:
+        space, groups = search.space, find_groups(search.space, single=False)
+        if groups and is_tangled(search.draft, groups) and (draft := with_factors(space, search.draft.copy(), groups)):
+            plain = close_region(space, draft, {})
+            if 0 < (lost := plain.length - close_region(space, search.draft, {}).length) < NARROWLY * len(groups):
+                search.near_misses["groups"] = plain.as_near_misses(lost)
+            self._go_on(search, draft)
+
+    def _go_on(self, search: LatentSearch, draft: Draft) -> None:
+        space = search.space
+        search.draft, search.budget = draft, space.models.work + _budget(space, self.effort * _ARC_SHARE)
+        for _ in range(2):
+            search.search_arcs(0, None if self.pool is None else self._with_latents(search))
+            refit_each(space, search.draft, sorted(search.draft.hidden))
+
+    def _with_latents(self, search: LatentSearch) -> Ints:
+        assert self.pool is not None
+        space = search.space
+        latents = crossed(np.arange(space.size), sorted(search.draft.hidden))
+        return np.concatenate([np.searchsorted(space.variables, self.pool.T), latents, latents[::-1]], axis=1)
+
+
+@dataclass(frozen=True)
+class Clustering(Factoring):
+    """The same with one latent behind all the columns."""
+
+    @property
+    def vacancies(self) -> int:
+        return 1
+
+    def improve(self, search: LatentSearch) -> None:
+        space, groups, latent = search.space, find_groups(search.space, single=True), search.space.size - 1
+        if groups and is_tangled(search.draft, groups):
+            without = fit(space, search.draft.copy())
+            drafts = over_group(space, search.draft.copy(), latent, groups[0], {*groups[0]})
+            if (best := shortest(drafts)) is not None:
+                search.note_near_misses("all", [*drafts], latent, shortest([without, best]) or best, _NEAR_SHARE)
+                space.complete(best)
+                self._go_on(search, best)
+
+
+@dataclass(frozen=True)
+class Positing(Scoring):
+    """One latent over all the variables, from one of the thesis's starts."""
+
+    start: str
+    states: int
+    sem: bool
+
+    @property
+    def vacancies(self) -> int:
+        return 1
+
+    def improve(self, search: LatentSearch) -> None:
+        posit_latent(search, self.start, self.states, self.sem)
+
+
+def _budget(space: Workspace, effort: float) -> float:
+    return effort * _WORK_PER_CELL * max(space.observed * min(len(space.weights), _MOST_ROWS), _LEAST_CELLS)
 
 
 @dataclass(frozen=True)

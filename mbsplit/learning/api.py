@@ -57,13 +57,13 @@ def learn_table(
 ) -> Result:
     """As `learn`, for a table that is already read."""
     with announcing_compilation():
-        numbering = Numbering(table, knowledge)
-        store = open_store(running, numbering.rows, numbering.priors, vars(options))
+        numbering = Numbering(table, knowledge, options)
+        store = open_store(running, numbering.evidence.rows, numbering.priors, vars(options))
         with open_stages(running, progress, store) as stages:
             return learn_in_stages(numbering, options, stages)
 
 
 def learn_in_stages(numbering: Numbering, options: Options, stages: Stages) -> Result:
     """Afterwards, `stages` holds the time of every task."""
-    found, parameters = Pipeline(numbering.rows, numbering.priors, options, stages).run()
+    found, parameters = Pipeline(numbering.evidence, options, stages).run()
     return numbering.result(found, parameters, stages.finished)

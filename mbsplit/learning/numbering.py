@@ -10,16 +10,25 @@ from itertools import count
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mbsplit.knowledge import Knowledge, to_priors
-from mbsplit.learning.pipeline import Findings
+from mbsplit.learning.findings import Evidence, Findings
+from mbsplit.learning.options import Options
+from mbsplit.learning.runners_up import runners_up
 from mbsplit.model.network import Network, Variable
 from mbsplit.model.result import EquivalenceClass, LatentEvidence, Ranking, Result, Subnet
 from mbsplit.model.table import Column, Table
 from mbsplit_learners.data.rows import gather_rows
+from mbsplit_learners.local.bases import TRAIT_GRID
+from mbsplit_learners.local.scales import make_scale
+from mbsplit_learners.local.table import SCORES
 from mbsplit_learners.model import Model
 from mbsplit_learners.parameters import Parameters
 from mbsplit_learners.priors import Arc, Priors
+from mbsplit_learners.structure.equivalence import compelled_arcs
+
+_CLEARLY = 0.999  # the probability of an arc whose other direction is longer by 7 nits
 
 
 def _noted(column: Column, twins: tuple[str, ...]) -> Column:
@@ -31,11 +40,18 @@ def _noted(column: Column, twins: tuple[str, ...]) -> Column:
     return replace(column, note="; ".join(filter(None, [column.note, note])))
 
 
+def _levels(column: Column) -> NDArray[np.float64]:
+    """The values of an ordered column's states: the numbers that they name, or else their ranks."""
+    values = pd.to_numeric(pd.Series(column.states), errors="coerce").to_numpy(np.float64)
+    rising = np.isfinite(values).all() and (np.diff(values) > 1e-6 * np.ptp(values)).all()
+    return values if rising else np.arange(len(values), dtype=np.float64)
+
+
 class Numbering:
     """A table and what is known of it, ready for the engine."""
 
-    def __init__(self, table: Table, knowledge: Knowledge | None) -> None:
-        self.table = table
+    def __init__(self, table: Table, knowledge: Knowledge | None, options: Options) -> None:
+        self.table, self.options = table, options
         order = sorted(range(len(table.columns)), key=lambda index: table.columns[index].name)
         self.columns = tuple(table.columns[index] for index in order)
         self.priors, self.declared = Priors(), tuple[str, ...]()
@@ -43,10 +59,20 @@ class Numbering:
             self.priors, self.declared = to_priors(
                 knowledge, Table(self.columns, table.codes, set_aside=table.set_aside)
             )
+        self.tiers = () if knowledge is None else tuple(map(tuple, knowledge.tiers))
         forced = None if table.interventions is None else table.interventions[order]
         self._experimental = set() if forced is None else {*np.flatnonzero(forced.any(1)).tolist()}
         arities = np.array([len(column.states) for column in self.columns])
-        self.rows, self._row_of = gather_rows(arities, table.codes[order], table.weights, forced)
+        scales, levels, positions = {}, {}, {}
+        for variable, column in enumerate(self.columns if SCORES[options.score_name].every_kind else ()):
+            if column.numeric:
+                values = table.numbers[column.name]
+                scales[variable] = make_scale(values, table.weights, column.cuts or ())
+                positions[variable] = scales[variable].positions(values).astype(np.float32)
+            elif column.ordered:
+                levels[variable] = _levels(column)
+        rows, self._row_of = gather_rows(arities, table.codes[order], table.weights, forced, positions)
+        self.evidence = Evidence(rows, self.priors, scales, levels)
 
     def names(self, model: Model) -> dict[int, str]:
         """Discovered latents are H1, H2 and so on, in the order of their children, passing over names in use."""
@@ -90,17 +116,32 @@ class Numbering:
             set_aside=self.table.set_aside,
             settled_arcs=named_arcs(arc for arc in model.arcs() if self._is_settled(*arc)),
             finished=finished,
+            runners_up=runners_up(found.near_misses, model, names),
+            form_arcs=named_arcs(self._settled_by_form(found)),
+            cases=None if self.table.weights is None else float(self.evidence.rows.weights.sum()),
+            unseen_pairs=named_arcs(found.unseen_pairs),
+            tiers=self.tiers,
+            source=self.table.source,
+            weighted_by=self.table.weighted_by,
+            latents_sought=self.options.latents,
         )
 
     def _variable(self, variable: int, model: Model, parameters: Parameters, names: dict[int, str]) -> Variable:
-        parents = [names[parent] for parent in model.parents[variable]]
-        axes = sorted(range(len(parents)), key=parents.__getitem__)
-        table = np.ascontiguousarray(parameters.tables[variable].transpose(*axes, -1))
-        if variable in model.latents:
-            states = tuple(f"s{state}" for state in range(1, table.shape[-1] + 1))
-            return Variable(names[variable], states, tuple(sorted(parents)), table, latent=True)
-        column = self.columns[variable]
-        return Variable(column.name, column.states, tuple(sorted(parents)), table, cuts=column.cuts)
+        parents, fitted = tuple(names[parent] for parent in model.parents[variable]), parameters.fitted[variable]
+        if variable not in model.latents:
+            column, scale = self.columns[variable], self.evidence.scales.get(variable)
+            return Variable(
+                column.name, column.states, parents, cuts=column.cuts, model=fitted, scale=scale, ordered=column.ordered
+            )
+        latent, values = model.latents[variable], None
+        states = tuple(f"s{state}" for state in range(1, latent.states + 1))
+        if latent.trait:
+            shares = np.average(parameters.beliefs[variable], axis=0, weights=self.evidence.rows.weights)
+            centred = TRAIT_GRID - (shares * TRAIT_GRID).sum()
+            values = tuple((centred / np.sqrt((shares * centred**2).sum() + 1e-9)).tolist())
+        return Variable(
+            names[variable], states, parents, latent=True, model=fitted, ordered=bool(latent.trait), trait=values
+        )
 
     def _evidence(self, variable: int, model: Model, names: dict[int, str]) -> LatentEvidence:
         latent, trigger = model.latents[variable], None
@@ -111,13 +152,10 @@ class Numbering:
 
     def _posteriors(self, latents: dict[str, int], parameters: Parameters, network: Network) -> pd.DataFrame:
         labels = [(name, state) for name in latents for state in network[name].states]
-        values, start = np.empty((len(labels), len(self._row_of)), np.float32), 0
-        for latent in latents.values():
-            belief = parameters.beliefs[latent]
-            patterns = belief.pattern_of[self._row_of]
-            for start, q in enumerate(belief.q.T.astype(np.float32), start):  # noqa: B020
-                q.take(patterns, out=values[start], mode="clip")
-            start += 1
+        values = np.zeros((len(labels), len(self._row_of)), np.float32)
+        beliefs = (q for latent in latents.values() for q in parameters.beliefs[latent].T.astype(np.float32))
+        for q, out in zip(beliefs, values, strict=True):
+            q.take(self._row_of, out=out, mode="clip")
         columns = pd.MultiIndex.from_tuples(labels, names=["latent", "state"])
         return pd.DataFrame(values.T, columns=columns, copy=False)
 
@@ -126,6 +164,23 @@ class Numbering:
         variables = tuple(names[variable] for variable in sorted(subnet.parents) if variable not in own)
         arcs = tuple(sorted((own.get(a) or names[a], own.get(b) or names[b]) for a, b in subnet.arcs()))
         return Subnet(variables, tuple(own.values()), arcs, sum(subnet.costs.values()))
+
+    def _settled_by_form(self, found: Findings) -> list[Arc]:
+        """The arcs at a number that nothing else directs, but that the posterior all but never turns round."""
+        model, chances, scales = found.model, found.arc_probabilities, self.evidence.scales
+        order = {variable: place for place, variable in enumerate(model.parents)}
+        settled = [(order[a], order[b]) for a, b in model.arcs() if self._is_settled(a, b)]
+        compelled = compelled_arcs(
+            [[order[parent] for parent in parents] for parents in model.parents.values()], settled
+        )
+        return [
+            (parent, child)
+            for parent, child in model.arcs()
+            if scales.keys() & {parent, child}
+            and (order[parent], order[child]) not in compelled
+            and chances.get((parent, child), 0) > _CLEARLY
+            and not model.latents.keys() & {parent, child}
+        ]
 
     def _is_settled(self, parent: int, child: int) -> bool:
         priors = self.priors

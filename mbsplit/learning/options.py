@@ -44,6 +44,10 @@ class Options:
         vars(self).update(plain, latents=bool(self.latents), posterior=bool(self.posterior))
 
     @property
+    def score_name(self) -> str:
+        return "bic" if self.method == "sem" else self.score
+
+    @property
     def posits(self) -> bool:
         """Whether one given latent takes the place of the search for them."""
         return self.method == "sem" or self.start is not None or self.states is not None

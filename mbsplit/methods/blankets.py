@@ -26,12 +26,11 @@ def find_blankets(
     if method not in _METHODS:
         raise MbsplitError(f"--method must be one of {', '.join(_METHODS)}, not {method!r}")
     running = RunOptions(workers=workers)
-    numbering = Numbering(read_table(data, ReadOptions(**reading)), None)
+    numbering = Numbering(read_table(data, ReadOptions(**reading)), None, options := Options())
     with open_stages(running, None) as stages:
-        pipeline = Pipeline(numbering.rows, numbering.priors, Options(), stages)
+        pipeline = Pipeline(numbering.evidence, options, stages)
         pipeline.screen()
-        if pipeline.incomplete is not None:
-            pipeline.fill_missing_cells()
+        pipeline.gaps.fill(pipeline)
         pipeline.find_blankets(method)
     if not stages.finished:
         raise KeyboardInterrupt

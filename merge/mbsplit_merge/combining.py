@@ -2,7 +2,7 @@
 
 A family costs the same in whichever task it was scored, so a subnet can be compared with the network piece by
 piece. A piece is a set of differing families that must change together: the two ends of a reversed arc, or a group
-of latents with its soft counts. It replaces the network's if it is shorter, closes no cycle and obeys the priors.
+of latents with its fitted models. It replaces the network's if it is shorter, closes no cycle and obeys the priors.
 The same latent found twice, or an arc against another's direction, is then just a longer rival.
 """
 
@@ -21,7 +21,7 @@ _MIN_GAIN = 1e-3
 class Merger:
     def __init__(self, problem: Problem, model: Model) -> None:
         self.problem = problem
-        self.model = Model(dict(model.parents), dict(model.latents), dict(model.counts), dict(model.costs))
+        self.model = Model(dict(model.parents), dict(model.latents), dict(model.fitted), dict(model.costs))
         self.changed: set[int] = set()
         """The variables whose parents have changed."""
         self.refused: set[int] = set()
@@ -41,7 +41,7 @@ class Merger:
                 continue
             if started_from is None and len(piece) > 1:  # a partition's arcs can be worth having a family at a time
                 for child in piece:
-                    if child not in subnet.counts and child not in self.model.counts:
+                    if child not in subnet.fitted and child not in self.model.fitted:
                         self._take(subnet, [child])
             elif started_from is not None:
                 self.refused.update(child for child in piece if _differs(subnet, started_from, child))
@@ -56,7 +56,7 @@ class Merger:
         def renamed(part: dict[int, Any]) -> dict[int, Any]:
             return {names.get(key, key): value for key, value in part.items()}
 
-        return Model(renamed(parents), renamed(subnet.latents), renamed(subnet.counts), renamed(subnet.costs))
+        return Model(renamed(parents), renamed(subnet.latents), renamed(subnet.fitted), renamed(subnet.costs))
 
     def _pieces(self, subnet: Model, started_from: Model | None) -> list[list[int]]:
         ours = self.model
@@ -90,7 +90,7 @@ class Merger:
                 self.changed.add(child)
             for parent in ours.parents.get(child, ()):
                 self._children[parent].discard(child)
-            for part, theirs in zip(vars(ours).values(), vars(subnet).values(), strict=True):
+            for part, theirs in zip(_by_child(ours), _by_child(subnet), strict=True):
                 part.pop(child, None)
                 if child in theirs:
                     part[child] = theirs[child]
@@ -109,6 +109,10 @@ class Merger:
         if priors.tiers or priors.precedences:
             return obeys_order({**self.model.parents, **dict.fromkeys(dropped, ()), **offered}, priors)
         return not _has_cycle(offered, self.model.parents)
+
+
+def _by_child(model: Model) -> tuple[dict[int, Any], ...]:
+    return model.parents, model.latents, model.fitted, model.costs
 
 
 def _differs(subnet: Model, other: Model, child: int) -> bool:

@@ -63,7 +63,7 @@ class RegionCutter:
         part = Model(
             {member: model.parents[member] if member in full else () for member in sorted(everyone)},
             {latent: model.latents[latent] for latent in sorted(everyone & model.latents.keys())},
-            {child: model.counts[child] for child in full & model.counts.keys()},
+            {child: model.fitted[child] for child in full & model.fitted.keys()},
         )
         return Region(part, self._pairs(everyone), frozenset(everyone - free), self._precedences(everyone, full))
 

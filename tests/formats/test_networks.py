@@ -172,7 +172,6 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.xfail(strict=True, reason="local/fitted.py imports numba for two type names")
 def test_xmlbif_needs_no_heavy_library(tmp_path):
     clinic().save(path := tmp_path / "m.xmlbif")
     code = "import sys, mbsplit; mbsplit.load(sys.argv[1]).save(sys.argv[1]); print(*sys.modules)"

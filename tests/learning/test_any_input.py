@@ -66,7 +66,7 @@ def test_the_network_is_lawful(seed, monkeypatch):
     if len(frame) > 20 and rng.random() < 0.4:
         frame = frame.mask(rng.random(frame.shape) < 0.15)
     if rng.random() < 0.3:
-        frame["Weight"], options["weights"] = rng.integers(4, size=len(frame)) * rng.choice([1, 0.7]), "Weight"
+        frame["Weight"], options["counts"] = rng.integers(4, size=len(frame)) * rng.choice([1, 0.7]), "Weight"
     if rng.random() < 0.3:
         frame["Set"], options["interventions"] = rng.choice(["", "", *names[:2]], len(frame)), "Set"
         frame.loc[frame[names[:2]].isna().any(axis=1), "Set"] = ""

@@ -11,6 +11,7 @@ from mbsplit_learners.data.counting import weight_in_common
 from mbsplit_learners.data.rows import WORD, Rows
 
 _NOTABLE = 2.0  # standard deviations
+_UNUSED = np.zeros((0, 0), np.uint8), np.zeros(0), np.zeros(0, np.int64), np.zeros((0, 0), np.float32)
 
 
 def most_dependent(rows: Rows, targets: range, count: int) -> Ints:
@@ -18,7 +19,16 @@ def most_dependent(rows: Rows, targets: range, count: int) -> Ints:
     weights = rows.word_weights if len(rows.word_weights) else rows.weights.reshape(-1, WORD).mean(1)
     best = np.repeat(np.array(targets), count).reshape(-1, count)
     strengths = np.full(best.shape, _NOTABLE)
-    _rank(rows._replace(word_weights=weights), targets.start, best, strengths, np.zeros((2, len(rows.bits))))
+    # Only the bitsets are read. The rest is left out, as under Ray it is read-only, and so of another type.
+    bitsets = Rows(
+        rows.arities.copy(),
+        *_UNUSED[:2],
+        rows.first.copy(),
+        np.require(rows.bits, requirements="W"),
+        weights.copy(),
+        *_UNUSED[2:],
+    )
+    _rank(bitsets, targets.start, best, strengths, np.zeros((2, len(rows.bits))))
     return best
 
 

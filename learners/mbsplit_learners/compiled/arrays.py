@@ -14,6 +14,7 @@ Words = NDArray[np.uint64]
 Codes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.uint32]
+Positions = NDArray[np.float32]
 
 _CACHE_LINE = 64
 

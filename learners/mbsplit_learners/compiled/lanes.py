@@ -2,7 +2,7 @@
 
 LLVM maps them to whatever vector registers the machine has. Every operation is plain IEEE
 arithmetic in a fixed order, so results do not depend on which. Arrays are C-contiguous and are
-indexed flat, without bounds checks.
+indexed flat. Bounds are checked only when numba checks its own.
 """
 
 import operator
@@ -20,6 +20,7 @@ Lanes = Any
 
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _WORDS = ir.VectorType(ir.IntType(64), LANES)
+_ORDER = ir.VectorType(ir.IntType(32), LANES)
 _MANTISSA_BITS = 52
 _WHOLE = 2.0**_MANTISSA_BITS  # a small whole number added to this is the sum's mantissa
 
@@ -39,15 +40,18 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Turn `emit(builder, *values)` into an intrinsic. An array arrives as a pointer to its first item."""
+    """Turn `emit(builder, *values)` into an intrinsic. An array arrives as a pointer, before its index."""
 
     def decorate(emit: Callable[..., Any]) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             kinds, items = signature.args[0], cgutils.unpack_tuple(builder, values[0])
-            items = [
-                context.make_array(kind)(context, builder, item).data if isinstance(kind, types.Array) else item
-                for kind, item in zip(kinds, items, strict=True)
-            ]
+            for place, kind in enumerate(kinds):
+                if isinstance(kind, types.Array):
+                    array = context.make_array(kind)(context, builder, items[place])
+                    items[place] = array.data
+                    for reach in (0, LANES - 1) if context.enable_boundscheck else ():
+                        index = builder.add(items[place + 1], items[place + 1].type(reach))
+                        cgutils.do_boundscheck(context, builder, index, array.nitems)
             return emit(builder, *items) or context.get_dummy_value()
 
         def typed(_: Any, *kinds: Any) -> Any:
@@ -72,7 +76,7 @@ def _floats(value: float) -> Any:
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), LANES), order))
+    return builder.shuffle_vector(vector, vector, ir.Constant(_ORDER, order))
 
 
 def _widen(builder: Any, value: Any) -> Any:
@@ -138,6 +142,43 @@ def smallest(builder: Any, value: Any) -> Any:
     return _fold(builder, value, lambda left, right: _choose(builder, "<", left, right))
 
 
+@_operation(types.float64)
+def largest(builder: Any, value: Any) -> Any:
+    """The greatest of the lanes."""
+    return _fold(builder, value, lambda left, right: _choose(builder, ">", left, right))
+
+
+@_operation(_lanes)
+def equal(builder: Any, value: Any, other: Any) -> Any:
+    """1 in each lane that equals `other`, else 0."""
+    return builder.select(builder.fcmp_ordered("==", value, _widen(builder, other)), _floats(1.0), _floats(0.0))
+
+
+@_operation(_lanes)
+def at_most(builder: Any, value: Any, ceiling: Any) -> Any:
+    """Each lane, lowered to `ceiling` if it is higher."""
+    return _choose(builder, "<", value, _widen(builder, ceiling))
+
+
+@_operation(types.none)
+def transpose(builder: Any, source: Any, index: Any, stride: Any, out: Any, out_index: Any, out_stride: Any) -> None:
+    """Turn a block of eight by eight about its diagonal. Its rows lie `stride` apart in `source`."""
+
+    def row(array: Any, start: Any, step: Any, number: int) -> Any:
+        return _at(builder, array, builder.add(start, builder.mul(step, step.type(number))), _FLOATS)
+
+    rows = [builder.load(row(source, index, stride, number), align=8) for number in range(LANES)]
+    for distance in (1, 2, 4):
+        for upper in (number for number in range(LANES) if not number & distance):
+            first = [lane + LANES - distance if lane & distance else lane for lane in range(LANES)]
+            rows[upper], rows[upper + distance] = (
+                builder.shuffle_vector(rows[upper], rows[upper + distance], ir.Constant(_ORDER, order))
+                for order in (first, [lane + distance for lane in first])
+            )
+    for number, value in enumerate(rows):
+        builder.store(value, row(out, out_index, out_stride, number), align=8)
+
+
 @_operation(_lanes)
 def at_least(builder: Any, value: Any, floor: Any) -> Any:
     """Each lane, raised to `floor` if it is lower."""
@@ -190,3 +231,8 @@ _define("fadd", operator.add, operator.iadd)
 _define("fsub", operator.sub, operator.isub)
 _define("fmul", operator.mul, operator.imul)
 _define("fdiv", operator.truediv)
+
+
+def padded(count: int) -> int:
+    """Rounded up to whole lanes."""
+    return -(-count // LANES) * LANES

@@ -1,9 +1,11 @@
-"""ln, exp, ln Γ and ψ of eight numbers at once, to about twelve digits."""
+"""ln, exp, ln Γ, ψ and Φ of eight numbers at once, to about twelve digits."""
 
 import math
 
-from mbsplit_learners.compiled.kernel import subroutine
-from mbsplit_learners.compiled.lanes import Lanes, at_least, binary_exponent, power_of_two, splat
+import numpy as np
+
+from mbsplit_learners.compiled.kernel import inlined, subroutine
+from mbsplit_learners.compiled.lanes import Lanes, at_least, at_most, binary_exponent, equal, power_of_two, splat
 
 LN2 = math.log(2)
 _ROOT2 = math.sqrt(2)
@@ -24,11 +26,17 @@ def log(x: Lanes) -> Lanes:
     return exponent * LN2 + ratio * (even + square * odd)
 
 
+@inlined
+def rounded(x: Lanes) -> Lanes:
+    """To the nearest whole number."""
+    return (x + _ROUNDER) - _ROUNDER
+
+
 @subroutine
 def exp(x: Lanes) -> Lanes:
     """With x = e·ln 2 + r and r near 0, exp x = 2^e·exp r. Lanes under −700 count as −700."""
     x = at_least(x, -700.0)
-    exponent = (x * (1 / LN2) + _ROUNDER) - _ROUNDER
+    exponent = rounded(x * (1 / LN2))
     rest = x - exponent * LN2
     series = splat(1.0)
     for order in range(11, 0, -1):
@@ -62,3 +70,27 @@ def digamma(x: Lanes) -> Lanes:
     square = inverse * inverse
     series = 1 / 12 - square * (1 / 120 - square * (1 / 252 - square * (1 / 240 - square * (1 / 132))))
     return log(z) - 0.5 * inverse - square * series - reciprocals
+
+
+def _tail_polynomial() -> tuple[float, ...]:
+    """P for which erfc(z) = t·exp(P(t) − z²), with t = 2/(2 + z); the highest power first."""
+
+    def exact(points: np.ndarray) -> np.ndarray:
+        return np.array([math.log(math.erfc(2 / t - 2) / t) + (2 / t - 2) ** 2 for t in points])
+
+    series = np.polynomial.Chebyshev.interpolate(exact, 14, [0.08, 1]).convert(kind=np.polynomial.Polynomial)
+    return tuple(series.coef[::-1].round(10).tolist())
+
+
+_TAIL = _tail_polynomial()
+
+
+@subroutine
+def normal_below(x: Lanes) -> Lanes:
+    """Φ(x), to nine digits, for lanes within ±30."""
+    size = at_least(x, 0.0 - x)
+    t, series = 2.0 / (size * (1 / _ROOT2) + 2.0), splat(0.0)
+    for coefficient in _TAIL:
+        series = series * t + coefficient
+    tail = t * exp(series - size * size * 0.5) * 0.5
+    return tail + equal(at_most(x, 0.0), 0.0) * (1.0 - tail - tail)

@@ -55,7 +55,7 @@ def make_counter(rows: Rows) -> Counter:
         for size in (most * min(_TILE, words), min(most * words, _KEPT_WORDS))
     )
     base = Base(kept, np.empty(most), np.zeros(2, np.int64), np.zeros(2, np.uint64))
-    family = np.zeros(MAX_PARENTS + 2, np.int64)
+    family = np.zeros(MAX_PARENTS + 3, np.int64)
     return Counter(rows, family, np.empty(MAX_CELLS), tile, base, np.empty(len(rows.weights), np.uint16), np.zeros(1))
 
 

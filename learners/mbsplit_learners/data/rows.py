@@ -1,11 +1,13 @@
 """The data as kernels count it: each column as small integers, and as one bitset a state.
 
+A numeric column has its bins as its states, and also each cell's position along its scale.
+
 Equal rows are gathered, then cut into pieces of equal weight. A piece weighs at most half the square root of
 its row's count, so giving each piece one value of a latent adds less noise than the sample already has.
 Only where the total weight is huge are pieces heavier than that.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from mbsplit_learners.compiled.arrays import (
     Floats,
     Indices,
     Ints,
+    Positions,
     Words,
     aligned_zeros,
     random_words,
@@ -38,6 +41,8 @@ class Rows(NamedTuple):
     first: Ints  # [variable]: where its lines start in `bits`
     bits: Words  # [line, word]: a line for each state, then one for the rows where no experiment set it
     word_weights: Floats  # [word]: the weight that its 64 rows share; empty if weights are not whole numbers
+    numbers: Ints  # [variable]: its line of `positions`, or −1 if it is not numeric
+    positions: Positions  # [number, row]
 
     def select(self, variables: Sequence[int], spare: int = 0) -> "Rows":
         """A writable copy of some columns, and `spare` more with room for a latent."""
@@ -50,7 +55,22 @@ class Rows(NamedTuple):
         self.codes.take(chosen, axis=0, out=codes[: len(chosen)], mode="clip")
         self.bits.take(lines, axis=0, out=bits[: len(lines)], mode="clip")
         arities = np.concatenate([sizes - 1, np.ones(spare, np.int64)])
-        return Rows(arities, codes, self.weights.copy(), first[:-1], bits, self.word_weights.copy())
+        numbers = np.concatenate([self.numbers[chosen], np.full(spare, -1)])
+        positions = self.positions[numbers[numbers >= 0]]
+        numbers[numbers >= 0] = np.arange(len(positions))
+        weights = self.weights.copy(), self.word_weights.copy()
+        return Rows(arities, codes, weights[0], first[:-1], bits, weights[1], numbers, positions)
+
+    def located(self, variable: int) -> Positions:
+        """Each cell's position, which for a discrete variable is its code. A missing cell's is NaN."""
+        if self.numbers[variable] >= 0:
+            return np.asarray(self.positions[self.numbers[variable]])
+        return np.where(self.codes[variable] == MISSING, np.float32("nan"), self.codes[variable])
+
+    def sent(self, variable: int) -> Flags:
+        """The rows in which a variable's own family counts, as no experiment set it."""
+        line = self.bits[self.first[variable] + self.arities[variable]]
+        return np.unpackbits(line.view(np.uint8), bitorder="little").view(np.bool_)
 
     def lines(self, variables: Sequence[int]) -> Ints:
         """The lines of `bits` that belong to these variables."""
@@ -63,15 +83,27 @@ class Rows(NamedTuple):
         return summed_by(self.codes[variable], self.weights, MISSING)[: self.arities[variable]]
 
 
-def gather_rows(arities: Ints, codes: Codes, weights: Floats | None, forced: Flags | None) -> tuple[Rows, Indices]:
+def gather_rows(
+    arities: Ints,
+    codes: Codes,
+    weights: Floats | None,
+    forced: Flags | None,
+    positions: Mapping[int, Positions] | None = None,
+) -> tuple[Rows, Indices]:
     """Rows in an order that depends only on their contents, and for each row given, one that stands for it.
 
-    `codes` and `forced`, which marks the cells set by experiment, are [variable, row].
+    `codes` and `forced`, which marks the cells set by experiment, are [variable, row]. `positions` are the numbers'.
     """
+    if arities.max() > MISSING or ((codes >= arities[:, None].astype(np.uint8)) & (codes != MISSING)).any():
+        raise ValueError("a code is not one of its variable's states")
+    positions = dict(sorted((positions or {}).items()))
     keys = random_words(np.random.default_rng(0), 2 * len(arities)).reshape(2, -1)
     hashes = np.zeros(codes.shape[1], np.uint64)
     for variable in range(len(arities)):
-        add_to_hashes(hashes, codes[variable], keys[0, variable])
+        if variable in positions:
+            hashes += positions[variable].view(np.uint32) * (keys[0, variable] | np.uint64(1))
+        else:
+            add_to_hashes(hashes, codes[variable], keys[0, variable])
         if forced is not None:
             add_to_hashes(hashes, forced[variable].view(np.uint8), keys[1, variable])
     pattern_of, examples = distinct(hashes)
@@ -86,7 +118,12 @@ def gather_rows(arities: Ints, codes: Codes, weights: Floats | None, forced: Fla
     first = np.cumsum(np.concatenate([[0], arities + 1]))
     bits = aligned_zeros((first[-1], len(sources) // WORD), np.uint64)
     word_weights = piece_weights[::WORD].copy() if whole else np.zeros(0)
-    rows = Rows(arities, codes.take(source_rows, axis=1), piece_weights, first[:-1], bits, word_weights)
+    numbers, located = np.full(len(arities), -1), np.empty((len(positions), len(sources)), np.float32)
+    for number, (variable, column) in enumerate(positions.items()):
+        numbers[variable], located[number] = number, column.take(source_rows)
+    rows = Rows(
+        arities, codes.take(source_rows, axis=1), piece_weights, first[:-1], bits, word_weights, numbers, located
+    )
     for variable in range(len(arities)):
         index_column(rows, variable, True)
         if forced is not None:
@@ -96,6 +133,26 @@ def gather_rows(arities: Ints, codes: Codes, weights: Floats | None, forced: Fla
     return rows, row_of_pattern[pattern_of]
 
 
+def rows_of(arities: Ints, draws: Positions, sent: Flags, like: Rows, cuts: Mapping[int, Floats]) -> Rows:
+    """Completions of the rows of `like`, given as [draw, variable, row], which share each row's weight among them.
+
+    `cuts` are the positions at which each number's bins meet.
+    """
+    count, numeric = len(draws), sorted(cuts)
+    located = draws[0] if count == 1 else np.concatenate(list(draws), axis=1)
+    first, numbers = np.cumsum(np.concatenate([[0], arities + 1])), np.full(len(arities), -1)
+    numbers[numeric] = np.arange(len(numeric))
+    bits = aligned_zeros((first[-1], located.shape[1] // WORD), np.uint64)
+    weights, word_weights = (np.tile(each / count, count) for each in (like.weights, like.word_weights))
+    codes = np.empty(located.shape, np.uint8)
+    rows = Rows(arities, codes, weights, first[:-1], bits, word_weights, numbers, located[numeric])
+    for variable, column in enumerate(located):
+        codes[variable] = np.searchsorted(cuts[variable], column) if variable in cuts else column
+        index_column(rows, variable, False)
+        bits[first[variable + 1] - 1] = np.tile(pack(sent[variable]), count)
+    return rows
+
+
 def thinned(rows: Rows, size: float, rng: np.random.Generator) -> Rows:
     """A random sample of about `size` cases. A row of fractional weight counts as the next whole number of them."""
     cases = np.ceil(rows.weights).astype(np.int64)
@@ -103,7 +160,9 @@ def thinned(rows: Rows, size: float, rng: np.random.Generator) -> Rows:
     kept = np.flatnonzero(drawn)
     natural = rows.bits[rows.first + rows.arities][:, kept // WORD] >> (kept % WORD).astype(np.uint64)
     weights = rows.weights[kept] * drawn[kept] / cases[kept]
-    return gather_rows(rows.arities, rows.codes.take(kept, axis=1), weights, np.ascontiguousarray(natural & 1 == 0))[0]
+    positions = {each: rows.located(each)[kept] for each in np.flatnonzero(rows.numbers >= 0).tolist()}
+    forced = np.ascontiguousarray(natural & 1 == 0)
+    return gather_rows(rows.arities, rows.codes.take(kept, axis=1), weights, forced, positions)[0]
 
 
 def _pieces(totals: Floats, whole: bool) -> tuple[Ints, Floats]:

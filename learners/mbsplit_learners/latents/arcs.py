@@ -1,4 +1,8 @@
-"""CaMML's search on a whole workspace, with latents held at their drawn columns."""
+"""CaMML's search on a whole workspace, with latents held at their drawn columns.
+
+A table is costed ten times as fast as the other kinds. So the search runs first with tables, wherever nothing else is
+known to be needed, and then again around the families in which another kind turns out to be shorter.
+"""
 
 import numpy as np
 
@@ -7,20 +11,49 @@ from mbsplit_learners.compiled.kernel import brief_kernel
 from mbsplit_learners.latents.workspace import Draft, Workspace
 
 _REACH = 4  # in a large family, a parent is paired with only this many on either side
+_WORTH_TRYING = 2.0  # nits that another kind must gain in a family for the search to go on trying them there
+_FIRST_SHARE = 0.4  # of the budget, for the search with tables
 
 
-def search_structure(space: Workspace, draft: Draft, variables: Ints, pool: Ints, sweeps: float) -> None:
-    """Improve `draft` in place, shaking each of `variables` about `sweeps` times.
+def search_structure(space: Workspace, draft: Draft, variables: Ints, pool: Ints, sweeps: float, budget: float) -> None:
+    """Improve `draft` in place, shaking each of `variables` about `sweeps` times, until the work reaches `budget`.
 
     Being outside a blanket never rules a parent out: between sweeps, every (child, parent) pair of `pool` is
     tried against the parents as they then stand.
     """
+    models = space.models
+    plain = np.array([child for child in variables.tolist() if models.is_table((child,))], np.int64)
+    if not len(plain) or not models.score.every_kind:
+        _sweep(space, draft, variables, pool, sweeps, budget)
+        return
+    _sweep(space, draft, variables, pool, sweeps, models.work + _FIRST_SHARE * (budget - models.work))
+    models.every_kind[plain] = True
     space.complete(draft)
-    space.search(draft, variables, spouses(draft))
+    space.search(draft, plain, space.useful(draft, pool), 0, 0.0)
+    gaining = [child for child in plain.tolist() if models.gain_over_table(draft.family(child)) > _WORTH_TRYING]
+    near = np.intersect1d([*gaining, *draft.neighbours(gaining)], variables).astype(np.int64)
+    models.every_kind[np.setdiff1d(plain, near)] = False
+    _sweep(space, draft, near, pool[:, np.isin(pool[0], near)], sweeps, budget)
+    adapt_kinds(space, draft)
+
+
+def adapt_kinds(space: Workspace, draft: Draft) -> None:
+    """Try every kind only for the children that now need another than the table. Completes the draft."""
+    space.install(draft)
+    for child in [*range(space.observed), *draft.hidden]:
+        space.models.every_kind[child] = space.models.gain_over_table(draft.family(child)) > _WORTH_TRYING
+    space.complete(draft)
+
+
+def _sweep(space: Workspace, draft: Draft, variables: Ints, pool: Ints, sweeps: float, budget: float) -> None:
+    space.complete(draft)
+    space.search(draft, variables, spouses(draft), 0, budget)
     shakes = [min(sweeps - done, 1) * len(variables) for done in np.arange(sweeps)]
-    for count in [0, *shakes, 0]:
+    for round, count in enumerate([0, *shakes, 0]):
+        if round and space.models.work > budget:
+            break
         pairs = np.concatenate([spouses(draft), space.useful(draft, pool)], axis=1)
-        space.search(draft, variables, pairs, int(count))
+        space.search(draft, variables, pairs, int(count), budget)
     space.pairs = np.concatenate([space.pairs, pairs, draft.tom.arcs()], axis=1)
 
 

@@ -7,56 +7,83 @@ from itertools import takewhile
 
 import numpy as np
 
-from mbsplit_learners.latents.arcs import search_structure
+from mbsplit_learners.latents.arcs import adapt_kinds, search_structure
+from mbsplit_learners.latents.evidence import is_real
 from mbsplit_learners.latents.fitting import FINE, fit, shows_trigger
-from mbsplit_learners.latents.racing import MAX_DOUBT, best_without, doubt, is_useless, race, shortest
-from mbsplit_learners.latents.refining import MIN_GAIN, polish, settle
+from mbsplit_learners.latents.racing import best_without, is_useless, race, shortest
+from mbsplit_learners.latents.refining import MIN_GAIN, masses, polish, settle
 from mbsplit_learners.latents.restarts import restarted
-from mbsplit_learners.latents.revisions import as_root, fusions, more_states, regroupings, reseedings
+from mbsplit_learners.latents.revisions import (
+    as_common_cause,
+    as_root,
+    fusions,
+    may_be_one,
+    more_states,
+    other_sort,
+    regroupings,
+    reseedings,
+)
 from mbsplit_learners.latents.spots import adjacency, dense_spots, shared_parents, wide_sources
-from mbsplit_learners.latents.starts import bridges, from_trigger, mediators, starts
+from mbsplit_learners.latents.starts import bridges, from_trigger, is_smooth, mediators, starts
 from mbsplit_learners.latents.triggers import triggers_at
 from mbsplit_learners.latents.workspace import Draft, Workspace, crossed
+from mbsplit_learners.limits import MAX_JOINT_STATES
+from mbsplit_learners.model import NARROWLY, NearMiss
 
 Starter = Callable[[Draft, int], Iterable[Draft | None]]
 """Gives the starts for a new latent, from a draft and a vacant slot."""
 
 _MAX_FOCUS_STATES = 8  # jointly, of the neighbouring latents that are refitted along with one
-_MAX_FUSED_STATES = 128
 _PROMISING = 8.0  # a latent that fails by fewer nits is polished before it is given up
-_MAX_REVISIONS = 6
-_RESTARTS = 3
+_MAX_REVISIONS = 6  # rounds of them; latents that still change after so many are only trading small gains
+_RESTARTS = 3  # a random start finds a better labelling about one time in three, where there is one
 _EARLY, _LATE = 0.4, 0.8  # shares of the budget: revisions then give way to proposals, and proposals to revisions
 
 
 class LatentSearch:
-    """`draft` is the best so far, and always completed. Only spots and latents at `centres` are worked on.
+    """`draft` is the best so far, and always completed.
 
     Real data can offer small gains without end, so the search winds up as its work nears `budget`; see `Counter.work`.
     """
 
-    def __init__(self, space: Workspace, draft: Draft, centres: list[int], budget: float = math.inf) -> None:
-        self.space, self.draft, self.centres, self.budget = space, draft, centres, budget
+    def __init__(self, space: Workspace, draft: Draft) -> None:
+        self.space, self.draft, self.budget, self._started = space, draft, math.inf, 0.0
+        self._centres: list[int] = []
         self.savings: dict[int, float] = {}
-        self._others = draft.hidden.keys() - centres
+        self.near_misses: dict[Hashable, list[NearMiss]] = {}
+        """By the spot of a proposal that failed, or by the latent that others failed to replace."""
+        self._others: set[int] = set()
         self._tried: set[Hashable] = set()
         self._focused: dict[tuple[int, ...], Draft] = {}
 
-    def run(self, passes: int, revising: bool = True) -> None:
+    def run(self, centres: list[int], passes: int) -> None:
         """Each pass tries what has changed since it was last tried, and stops the search if nothing is gained."""
+        self._begin(centres)
         for _ in range(passes):
             before = self.draft
             self.revise_all(_EARLY)
             for spot, starter in takewhile(lambda _: self._is_within(_LATE), self._proposals()):
-                if self.propose(spot, starter) and revising:
+                if self.propose(spot, starter):
                     self.revise_all(_EARLY)
-            if self.draft is before or not revising:
+            if self.draft is before:
                 break
-            self.search_arcs(crossed(*[np.arange(self.space.size)] * 2), 1)
-        if revising:
-            self.revise_all()
-            self._restart_all()
+            self.search_arcs(1)
+        self.revise_all()
+        self._restart_all()
         self._prefer_roots()
+
+    def sketch(self, centres: list[int]) -> None:
+        """One pass of proposals."""
+        self._begin(centres)
+        for spot, starter in takewhile(lambda _: self._is_within(_LATE), self._proposals()):
+            self.propose(spot, starter)
+        self._prefer_roots()
+
+    def _begin(self, centres: list[int]) -> None:
+        """Let everything at `centres` be tried, from new random starts."""
+        self._centres, self._others = centres, self.draft.hidden.keys() - centres - self.savings.keys()
+        self._tried.clear()
+        self._started = self.space.models.work
 
     def _prefer_roots(self) -> None:
         """The search over arcs does not see what a latent's parents add to its price."""
@@ -70,42 +97,44 @@ class LatentSearch:
         return sorted(self.draft.hidden.keys() - self._others)
 
     def _is_within(self, share: float) -> bool:
-        return bool(self.space.scorer.counter.work[0] < share * self.budget)
+        return self.space.models.work - self._started < share * (self.budget - self._started)
 
-    def forget(self) -> None:
-        """Let everything be tried again, from other random starts."""
-        self._tried.clear()
-
-    def search_arcs(self, pool: np.ndarray, sweeps: float) -> None:
-        """Search the whole region with the latents held at their columns."""
+    def search_arcs(self, sweeps: float, pool: np.ndarray | None = None) -> None:
+        """Search the whole region with the latents held at their columns. `pool` is as in `search_structure`."""
+        pool = crossed(*[np.arange(self.space.size)] * 2) if pool is None else pool
         draft = self.draft.copy()
         draft.focus = ()
         self.space.install(draft)
-        real = self.space.rows.arities > 1
-        variables = np.flatnonzero(real & ~self.space.rules.frozen)
-        search_structure(self.space, draft, variables, pool[:, real[pool[0]] & real[pool[1]]], sweeps)
+        real = self.space.arities > 1
+        variables = np.flatnonzero(real & ~self.space.frozen)
+        search_structure(self.space, draft, variables, pool[:, real[pool[0]] & real[pool[1]]], sweeps, self.budget)
         self._adopt(draft)
 
     def propose(self, spot: list[int], starter: Starter) -> bool:
         vacant = (slot for slot in range(len(self.space.variables), self.space.size) if slot not in self.draft.hidden)
         if (latent := next(vacant, None)) is None:
             return False
-        base = self._focus(spot)
-        best = race(self.space, starter(base, latent), latent, spot, base.length)
-        if best is None or best.length > base.length + _PROMISING:
+        space, base = self.space, self._focus(spot)
+        best = race(space, starter(base, latent), latent, spot, base.length)
+        if best is None or best.length > base.length + NARROWLY:
             return False
-        if not self._is_believable(best, latent, base.length - best.length):
-            self.space.complete(best)
-            regrouped = race(self.space, regroupings(self.space, best, latent), latent, spot, best.length)
-            best = settle(self.space, polish(self.space, shortest([best, regrouped]) or best, latent), latent, spot)
-        if not self._is_believable(best, latent, base.length - best.length) or not self._accept(best, base):
+        if (
+            not (real := is_real(space, best, latent, base.length - best.length))
+            and best.length < base.length + _PROMISING
+        ):
+            others = (other_sort if is_smooth(space, base, spot) else regroupings)(space, best, latent)
+            best = shortest([best, race(space, others, latent, spot, best.length)]) or best
+            best = settle(space, polish(space, best, latent), latent, spot)
+            real = is_real(space, best, latent, base.length - best.length)
+        if not real or not self._accept(best, base):
+            self.note_near_misses(frozenset(spot), [best], latent, base)
             return False
         self.savings[latent] = base.length - best.length
         return True
 
     def _proposals(self) -> Iterator[tuple[list[int], Starter]]:
         """Lazily, so that a spot that an earlier latent has explained is passed over."""
-        space, centres = self.space, [centre for centre in self.centres if centre < self.space.observed]
+        space, centres = self.space, [centre for centre in self._centres if centre < self.space.observed]
         for spot in dense_spots(space, self.draft, centres):
             near = adjacency(self.draft)
             if all(near[member] & {*spot} for member in spot) and self._is_new("spot", spot):
@@ -117,10 +146,10 @@ class LatentSearch:
         for y in centres:
             for x in self.draft.tom.parents_of(y):
                 near_pair = [other for other in self.draft.neighbours([x, y]) if other < space.observed]
-                if x < space.observed and not space.rules.frozen[x] and self._is_new((x, y), near_pair):
+                if x < space.observed and not space.frozen[x] and self._is_new((x, y), near_pair):
                     space.complete(self.draft)
                     parents = {*self.draft.tom.parents_of(x), *self.draft.tom.parents_of(y)}
-                    for trigger in triggers_at(space.scorer.counter, x, y, parents, near_pair):
+                    for trigger in triggers_at(space.models, x, y, parents, near_pair):
                         if x in self.draft.tom.parents_of(y):
                             yield list(trigger), partial(from_trigger, space, trigger)
         for x, y in wide_sources(space, self.draft, centres):
@@ -148,7 +177,7 @@ class LatentSearch:
 
     def _restart(self, latent: int) -> bool:
         space = self.space
-        if space.declared_states(latent) is not None or shows_trigger(self.draft, latent):
+        if space.declared_states(latent) is not None or shows_trigger(self.draft, latent) or self._is_smooth(latent):
             return False
         base = self._focus(self.draft.neighbours([latent]), (latent,))
         if (rival := best_without(space, base, latent)) is None:
@@ -157,10 +186,14 @@ class LatentSearch:
             best = restarted(space, base, rival, latent)
             if best is not None and best.length < base.length - 1:
                 saving = rival.length - best.length
-                if self._is_believable(best, latent, saving) and self._accept(best, base):
+                if is_real(space, best, latent, saving) and self._accept(best, base):
                     self.savings[latent] = saving
                     return True
         return False
+
+    def _is_smooth(self, latent: int) -> bool:
+        """Then EM finds the same latent from any start."""
+        return bool(self.draft.hidden[latent].trait) or is_smooth(self.space, self.draft, self.draft.children(latent))
 
     def _is_tangled(self, latent: int) -> bool:
         """Arcs among a latent's neighbours suggest that it is not yet right."""
@@ -172,9 +205,14 @@ class LatentSearch:
         draft, space = self.draft, self.space
         spot = draft.neighbours([latent])
         for other in sorted(draft.hidden.keys() & {*spot, *draft.neighbours(draft.children(latent))} - {latent}):
-            small = draft.hidden[latent].states * draft.hidden[other].states <= _MAX_FUSED_STATES
+            small = draft.hidden[latent].states * draft.hidden[other].states <= MAX_JOINT_STATES
             free = space.declared_states(other) is None and not space.declared_states(latent)
-            if small and free and self._is_new("fusion", [latent, other, *draft.neighbours([latent, other])]):
+            if (
+                small
+                and free
+                and may_be_one(space, draft, latent, other)
+                and self._is_new("fusion", [latent, other, *draft.neighbours([latent, other])])
+            ):
                 base = self._focus([], (latent, other))
                 if self._accept(race(space, fusions(space, base, latent, other), latent, spot, base.length), base):
                     return True
@@ -189,22 +227,57 @@ class LatentSearch:
         if rival is None:
             return False
         contests: list[Iterable[Draft | None]] = []
+        trait = base.hidden[latent].trait
         if not declared:
-            contests += [more_states(space, base, latent), regroupings(space, base, latent)]
+            contests.append(other_sort(space, base, latent))
+        if not declared and not trait:
+            contests.append(more_states(space, base, latent))
+        if not declared and not self._is_smooth(latent):
+            contests.append(regroupings(space, base, latent))
         if declared is not None:
             contests.append(reseedings(space, base, latent))
+        elif self._is_smooth(latent):
+            contests.append(as_common_cause(space, base, latent))
         elif len(observed := [member for member in spot if member < space.observed]) >= 3:
             contests.append(starts(space, observed, rival, latent))
-        best = shortest(race(space, contest, latent, spot, base.length) for contest in contests if self._is_within(1))
+        winners = [race(space, contest, latent, spot, base.length) for contest in contests if self._is_within(1)]
+        best = shortest(winners)
         best = best if best is not None and best.length < base.length - 1 else base.copy()
         polished = settle(space, polish(space, best, latent), latent, spot)
         best = best if is_useless(space, polished, latent) else polished
         best = best if best.length < base.length - MIN_GAIN else base
         self.savings[latent] = rival.length - best.length
-        if declared is None and not self._is_believable(best, latent, self.savings[latent]):
+        if declared is None and not is_real(space, best, latent, self.savings[latent]):
+            self.note_near_misses(latent, [best], latent, rival)
             self._adopt(rival)
             return True
+        self.note_near_misses(latent, [base, *winners], latent, best)
         return self._accept(best, base)
+
+    def note_near_misses(
+        self, place: Hashable, drafts: list[Draft | None], latent: int, winner: Draft, share: float = 0.0
+    ) -> None:
+        """Keep the best of each sort that lost narrowly, other than the winner's own sort.
+
+        Losing by under `share` of the winner's length also counts as narrowly.
+        """
+        space, found = self.space, {}
+        for draft in sorted((each for each in drafts if each is not None), key=lambda each: -each.length):
+            if 0 <= (lost := draft.length - winner.length) < max(NARROWLY, share * winner.length) and not is_useless(
+                space, draft, latent
+            ):
+                hidden, totals = draft.hidden[latent], masses(space, draft, latent)[2]
+                parents, children = (
+                    tuple(space.variables[each] for each in near if each < space.observed)
+                    for near in (draft.tom.parents_of(latent), draft.children(latent))
+                )
+                states, shares = (0, ()) if hidden.trait else (hidden.states, tuple(sorted(totals / totals.sum())))
+                found[states] = NearMiss(
+                    states, parents, children, lost, tuple(map(float, shares)), latent in winner.hidden
+                )
+        if latent in winner.hidden:
+            found.pop(0 if winner.hidden[latent].trait else winner.hidden[latent].states, None)
+        self.near_misses[place] = list(found.values())
 
     def _is_new(self, kind: Hashable, variables: Iterable[int]) -> bool:
         """Whether this has not yet been tried on these variables as they are now joined."""
@@ -227,7 +300,7 @@ class LatentSearch:
         if key not in self._focused:
             copy = draft.copy()
             copy.focus = key
-            self.space.draw_focus(fit(self.space, copy, FINE))
+            self.space.draw(fit(self.space, copy, FINE))
             self._focused[key] = copy
         return self._focused[key]
 
@@ -241,16 +314,11 @@ class LatentSearch:
 
     def _adopt(self, draft: Draft) -> None:
         """Make a draft the best so far, less any latent that it has left useless."""
-        self.space.complete(draft)
+        self.space.draw(draft)
+        adapt_kinds(self.space, draft)
         self.draft, self._focused = draft, {}
         for latent in sorted(draft.hidden):
             useless = is_useless(self.space, draft, latent)
             if useless and (rival := best_without(self.space, self._focus([], (latent,)), latent)) is not None:
                 self._adopt(rival)
                 return
-
-    def _is_believable(self, draft: Draft, latent: int, saving: float) -> bool:
-        if not 0 < saving < MAX_DOUBT:
-            return saving > 0
-        self.space.complete(draft)
-        return saving > doubt(self.space, draft, latent)

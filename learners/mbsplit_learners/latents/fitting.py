@@ -1,52 +1,42 @@
 """The message length of a draft with latents, and EM outside the search (Zhang 2021, §5.1.2).
 
-    length = structure + Σ table costs on soft counts − Σ over rows of entropy(q) − Σ ln(states!)
+    length = structure + Σ family costs on soft counts − Σ over rows of entropy(q) − Σ ln(states!)
 
 The last term credits the relabellings of each latent. Models with any number of latents and states compare directly.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from mbsplit_learners.compiled.arrays import Ints
-from mbsplit_learners.compiled.kernel import brief_kernel
-from mbsplit_learners.em.beliefs import Belief, regroup
-from mbsplit_learners.em.exact import ExactEm, count_from_q, make_em, run_em
+from mbsplit_learners.em.group import GroupFit, Patience
+from mbsplit_learners.latents.prices import latent_price
 from mbsplit_learners.latents.workspace import Draft, Hidden, Workspace, crossed
-from mbsplit_learners.limits import MAX_CELLS, MAX_PARENTS
-from mbsplit_learners.structure.tom import Tom, has_arc, rescore, touches
-
-PLACE_COST = 2.0
-"""Of a latent with parents. A root needs no place in the order, so of equivalent networks it is the one shown."""
-STATE_COST = 4.0
-TRIGGER_CREDIT = 14.0
-"""Beyond the cost of one arc, which grows with the network."""
-
-
-class Patience(NamedTuple):
-    """How long EM runs; see `run_em`."""
-
-    smoothed_steps: int
-    cycles: int
-    tolerance: float
-
+from mbsplit_learners.limits import MAX_JOINT_STATES
+from mbsplit_learners.local.fitted import Kind
+from mbsplit_learners.local.models import Family, Form
+from mbsplit_learners.model import LatentNode
+from mbsplit_learners.stopping import check_stop
+from mbsplit_learners.structure.tom import rescore
 
 ROUGH = Patience(2, 4, 0.5)
+"""Enough to rank the starts of a latent."""
 NORMAL = Patience(1, 10, 0.1)
+"""Enough to tell a gain of a nit."""
 FINE = Patience(0, 30, 0.02)
+"""For a draft that others must beat, so that none does so only by running longer."""
+
+_LOCAL_LIMIT = 20_000  # for each row, beyond that, for choosing parents: only the widest families reach it
+_LOCAL_WORK = 1500  # for each row, a search near a latent may take about as long as a fit of it
 
 
-def latent_price(space: Workspace, draft: Draft, latent: int) -> float:
-    """What a latent adds to the structure's cost, its arcs apart."""
-    if space.problem.score.plain:
-        return 0.0
-    states = draft.hidden[latent].states
-    price = STATE_COST * (states - 2) - math.lgamma(states + 1)
-    if shows_trigger(draft, latent):
-        return price - TRIGGER_CREDIT - space.rules.arc_cost
-    return price + PLACE_COST * bool(draft.tom.degrees[latent])
+def as_node(draft: Draft, latent: int) -> LatentNode:
+    hidden = draft.hidden[latent]
+    return LatentNode(hidden.states, hidden.trait, hidden.trigger if shows_trigger(draft, latent) else None)
+
+
+def price_of(space: Workspace, draft: Draft, latent: int) -> float:
+    return latent_price(space.problem, as_node(draft, latent), bool(draft.tom.degrees[latent]))
 
 
 def shows_trigger(draft: Draft, latent: int) -> bool:
@@ -58,69 +48,73 @@ def shows_trigger(draft: Draft, latent: int) -> bool:
     return {w, latent} <= into_x and {z, latent} <= into_y and not into_x & {y, z} and not into_y & {x, w}
 
 
-@brief_kernel
-def families_holding(tom: Tom, arities: Ints, latents: Ints) -> tuple[Ints, Ints, bool]:
-    """As `make_em` takes them, parents sorted; and whether all are small enough."""
-    families, sizes = np.zeros((len(arities), MAX_PARENTS + 1), np.int64), np.zeros(len(arities), np.int64)
-    found, small = 0, True
-    for child in range(len(arities)):
-        if touches(tom, child, latents):
-            cells = float(arities[child])
-            for parent in range(len(arities)):
-                if has_arc(tom, parent, child):
-                    families[found, sizes[found]] = parent
-                    sizes[found] += 1
-                    cells *= arities[parent]
-            families[found, sizes[found]] = child
-            sizes[found] += 1
-            found, small = found + 1, small and cells <= MAX_CELLS
-    return families[:found], sizes[:found], small
+def focus_families(draft: Draft) -> list[Family]:
+    return [draft.family(child) for child in sorted([*draft.focus, *draft.tom.joined_to(draft.focus, upwards=False)])]
 
 
-def start_em(space: Workspace, draft: Draft) -> ExactEm | None:
-    """The em of an installed draft's focus, with the soft counts that its beliefs give."""
-    focus = np.array(draft.focus, np.int64)
-    families, sizes, small = families_holding(draft.tom, space.rows.arities, focus)
-    if not small:
+def form_of(space: Workspace, draft: Draft, family: Family, table: bool = True) -> Form | None:
+    """The form of a family of an installed draft. If it has none yet, the best for a draw of the latents is chosen."""
+    models, child = space.models, family[-1]
+    if models.is_table(family):
+        return models.table_form(family)
+    if child not in draft.forms or draft.forms[child][0] != family:
+        space.draw(draft)
+        space.install(draft)
+        form = models.form(family, table)
+        unused = {family[place] for place in range(len(family) - 1) if form is not None and place not in form.splits}
+        if form is not None and form.kind is Kind.TREE and unused & {*draft.focus} and not models.is_number(child):
+            form = models.table_form(family) or form  # EM could never make a latent matter to a tree that ignores it
+        if form is None:
+            return None
+        draft.forms[child] = family, form
+    return draft.forms[child][1]
+
+
+def start_em(space: Workspace, draft: Draft, families: list[Family]) -> GroupFit | None:
+    """For some families of an installed draft's focus. None if the focus or a family is too large."""
+    forms = [form for family in families if (form := form_of(space, draft, family)) is not None]
+    if len(forms) < len(families) or math.prod(draft.hidden[each].states for each in draft.focus) > MAX_JOINT_STATES:
         return None
-    em = make_em(space.rows, space.scorer.keys, families, sizes, focus)
-    patterns, q = len(em.q), None
-    for latent in draft.focus:
-        marginal = regroup(draft.hidden[latent].belief, space.rows.weights, em.pattern_of, patterns)
-        q = marginal if q is None else (q[:, :, None] * marginal[:, None]).reshape(patterns, -1)
-    assert q is not None
-    em.q[:, : q.shape[1]] = q
-    count_from_q(em)
-    return em
+    parts = [space.fitter.part(family, form, draft.focus) for family, form in zip(families, forms, strict=True)]
+    return GroupFit(space.fitter, parts, {latent: draft.hidden[latent].belief for latent in draft.focus})
 
 
-def adopt_beliefs(draft: Draft, em: ExactEm, states: list[int]) -> None:
-    """Give the focus the beliefs that EM left in `em`."""
-    joint = np.ascontiguousarray(em.q[:, : math.prod(states)])
-    draft.joint = Belief(em.pattern_of, joint)
-    for axis, latent in enumerate(draft.focus):
-        q = (
-            joint
-            if len(states) == 1
-            else np.einsum("pbsa->ps", joint.reshape(len(joint), math.prod(states[:axis]), states[axis], -1))
-        )
-        trigger = draft.hidden[latent].trigger if latent in draft.hidden else None
-        draft.hidden[latent] = Hidden(Belief(em.pattern_of, q), trigger)
+def adopt_beliefs(draft: Draft, group: GroupFit) -> None:
+    """Give the focus the beliefs that EM has left."""
+    draft.joint, beliefs = group.beliefs()
+    for latent, belief in zip(draft.focus, beliefs, strict=True):
+        draft.hidden[latent] = Hidden(belief, draft.hidden[latent].trigger)
 
 
 def fit(space: Workspace, draft: Draft, patience: Patience = NORMAL, bar: float = math.inf) -> Draft:
     """Run EM on the draft's focus and set its length, in place. EM gives up once `bar` is out of reach."""
+    check_stop()
+    if any(hidden.column is None for latent, hidden in draft.hidden.items() if latent not in draft.focus):
+        space.draw(draft)
     space.install(draft)
     draft.length = rescore(space.walk(draft), np.array(draft.focus, np.int64))
-    draft.length += sum(latent_price(space, draft, latent) for latent in draft.hidden)
+    draft.length += sum(price_of(space, draft, latent) for latent in draft.hidden)
     if draft.focus and draft.length < math.inf:
-        if (em := start_em(space, draft)) is None:
-            draft.length = math.inf
-        else:
-            draft.length += run_em(em, space.scorer.priors, *patience, bar - draft.length)
-            space.scorer.counter.work[0] += em.work[0]
-            adopt_beliefs(draft, em, [draft.hidden[latent].states for latent in draft.focus])
+        group = start_em(space, draft, focus_families(draft))
+        draft.length += math.inf if group is None else group.run(patience, bar - draft.length)
+        if group is not None and draft.length < math.inf:
+            adopt_beliefs(draft, group)
     return draft
+
+
+def choose_forms(space: Workspace, draft: Draft) -> bool:
+    """Choose the focus's forms afresh, in place. True if any is now notably different."""
+    before, draft.forms, changed = draft.forms, {}, False
+    space.install(draft)
+    for family in focus_families(draft):
+        earlier, form = before.pop(family[-1], None), form_of(space, draft, family)
+        if earlier is not None and form is not None and earlier[0] == family:
+            if form.resembles(earlier[1]) and form.kind is not Kind.TREE:
+                draft.forms[family[-1]] = earlier
+            else:
+                changed |= not form.resembles(earlier[1])
+    draft.forms |= before
+    return changed
 
 
 def search_near(space: Workspace, draft: Draft, spot: list[int], shakes: int = 0) -> Draft:
@@ -128,11 +122,19 @@ def search_near(space: Workspace, draft: Draft, spot: list[int], shakes: int = 0
     found = draft.copy()
     space.complete(found)
     zone = sorted({*spot, *found.focus, *found.neighbours(found.focus)})
-    everyone = np.flatnonzero(space.rows.arities > 1)
+    everyone = np.flatnonzero(space.arities > 1)
     reach = crossed(everyone, list(found.focus))
     tried = np.concatenate([reach, reach[::-1], crossed(zone, zone + found.neighbours(zone))], axis=1)
     pairs = np.concatenate([crossed(list(found.focus), zone), space.useful(found, tried)], axis=1)
-    space.search(found, np.array(sorted({*zone, *pairs[0].tolist()}), np.int64), pairs, shakes)
+    budget = space.models.work + _LOCAL_WORK * (1 + shakes / 4) * space.rows_to_read
+    space.search(
+        found,
+        np.array(sorted({*zone, *pairs[0].tolist()}), np.int64),
+        pairs,
+        shakes,
+        budget,
+        budget + _LOCAL_LIMIT * space.rows_to_read,
+    )
     return found
 
 
@@ -142,7 +144,8 @@ def alternate(space: Workspace, draft: Draft, spot: list[int], rounds: int, pati
         if draft.length == math.inf:
             break
         found = search_near(space, draft, spot)
-        if found.shape() == draft.shape() or fit(space, found, patience, draft.length).length >= draft.length:
+        same = not choose_forms(space, found) and found.shape() == draft.shape()
+        if same or fit(space, found, patience, draft.length).length >= draft.length:
             break
         draft = found
     return draft

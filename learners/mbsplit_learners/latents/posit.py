@@ -16,13 +16,13 @@ from mbsplit_learners.latents.workspace import Draft, Workspace
 _ROUNDS = 30
 
 
-def posit_latent(search: LatentSearch, start: str, states: int) -> None:
+def posit_latent(search: LatentSearch, start: str, states: int, sem: bool) -> None:
     """Friedman's SEM, which scores by BIC, keeps the latent so long as it has a child.
 
     EM-CaMML starts from a trigger instead if it detects one, goes on with EM inside the search (§5.1.2), and keeps
     the latent if it beats the observed model.
     """
-    space, latent, sem = search.space, search.space.size - 1, search.space.problem.score.plain
+    space, latent = search.space, search.space.size - 1
     observed = fit(space, search.draft.copy())
     triggered = [] if sem else list(_trigger_starts(space, observed, latent))
     starts = triggered or [posited(space, start, states, observed, latent)]
@@ -41,7 +41,7 @@ def _trigger_starts(space: Workspace, draft: Draft, latent: int) -> Iterator[Dra
         if max(x, y) < space.observed:
             parents = {*draft.tom.parents_of(x), *draft.tom.parents_of(y)}
             near = [other for other in draft.neighbours([x, y]) if other < space.observed]
-            for trigger in triggers_at(space.scorer.counter, x, y, parents, near):
+            for trigger in triggers_at(space.models, x, y, parents, near):
                 yield from from_trigger(space, trigger, draft, latent)
 
 

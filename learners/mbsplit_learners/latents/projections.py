@@ -10,7 +10,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from mbsplit_learners.compiled.arrays import Floats, Ints
-from mbsplit_learners.data.counting import table_of
 from mbsplit_learners.em.beliefs import Belief
 from mbsplit_learners.latents.workspace import Draft, Workspace
 from mbsplit_learners.limits import MAX_CELLS, MAX_LATENT_STATES
@@ -22,7 +21,7 @@ _BLUR = 0.02
 
 def projections(space: Workspace, draft: Draft, latent: int) -> Iterator[Belief]:
     """Distinct regroupings of a latent in a completed draft, those from its most telling children first."""
-    children, arities, parents_of = draft.children(latent), space.rows.arities, draft.tom.parents_of
+    children, arities, parents_of = draft.children(latent), space.arities, draft.tom.parents_of
     shares = {other: sum(other in parents_of(each) for each in [latent, *children]) for other in range(space.observed)}
     partner = max(shares, key=shares.__getitem__)
     sources: list[tuple[int, ...]] = [(latent,)]
@@ -30,12 +29,14 @@ def projections(space: Workspace, draft: Draft, latent: int) -> Iterator[Belief]
         sources.append((latent, partner))
     found: dict[bytes, tuple[float, Belief]] = {}
     for source in sources:
-        combination = np.ravel_multi_index(tuple(space.rows.codes[list(source)]), arities[list(source)])
+        combination = np.ravel_multi_index(tuple(space.codes[list(source)]), arities[list(source)])
         for child in children:
             family = (*source, *(parent for parent in parents_of(child) if parent not in source), child)
             if child in source or arities[list(family)].prod(dtype=float) > MAX_CELLS / 16:
                 continue
-            counts = table_of(space.scorer.counter, family).reshape(arities[list(source)].prod(), -1, arities[child])
+            table = space.models.counts(family)
+            assert table is not None
+            counts = table.reshape(arities[list(source)].prod(), -1, arities[child])
             groups, information = _group(counts)
             states = groups.max() + 1
             if 2 <= states <= min(arities[latent] + 1, MAX_LATENT_STATES) and states < len(groups):

@@ -1,32 +1,35 @@
 """Racing starts: a few steps for all, more only for the leaders."""
 
 import math
-from collections.abc import Iterable
-from itertools import combinations
+from collections.abc import Iterable, Iterator
 
-import numpy as np
-
-from mbsplit_learners.data.dependence import independence_p
 from mbsplit_learners.latents.edits import without
 from mbsplit_learners.latents.fitting import NORMAL, ROUGH, alternate, fit, search_near, shows_trigger
 from mbsplit_learners.latents.refining import settle
-from mbsplit_learners.latents.triggers import DEPENDENT_BELOW
 from mbsplit_learners.latents.workspace import Draft, Workspace
 
-MAX_DOUBT = 25.0
 _ROUNDS = ((3, 0.05), (2, 0.02))  # how many starts go on, and how far behind they may be, in nits a row
+_ROUND_WORK = 6000  # for each row: about ten starts among tables, and two or three among numbers
 
 
 def race(space: Workspace, starts: Iterable[Draft | None], latent: int, spot: list[int], bar: float) -> Draft | None:
     """The best that the starts for `latent` lead to, unless all are hopelessly longer than `bar`."""
     field = [fit(space, start, ROUGH) for start in starts if start is not None]
     for places, margin in _ROUNDS:
-        limit = bar + max(margin * space.problem.cases, 50)
-        field = [alternate(space, draft, spot, 1, ROUGH) for draft in field]
+        limit = bar + max(margin * space.problem.cases * (3 if space.problem.scales else 1), 50)
+        field = [alternate(space, draft, spot, 1, ROUGH) for draft in _affordable(space, field, 2)]
         field = [draft for draft in field if draft.length < limit and not is_useless(space, draft, latent)]
         field = sorted(field, key=lambda draft: draft.length)[:places]
-    field = [settle(space, fit(space, draft, NORMAL), latent, spot) for draft in field]
+    field = [settle(space, fit(space, draft, NORMAL), latent, spot) for draft in _affordable(space, field, 1)]
     return shortest(draft for draft in field if not is_useless(space, draft, latent))
+
+
+def _affordable(space: Workspace, field: list[Draft], least: int) -> Iterator[Draft]:
+    """The leaders first, and beyond `least` of them only while the work on them has been light."""
+    limit = space.models.work + _ROUND_WORK * space.rows_to_read
+    for place, draft in enumerate(sorted(field, key=lambda draft: draft.length)):
+        if place < least or space.models.work < limit:
+            yield draft
 
 
 def shortest(drafts: Iterable[Draft | None]) -> Draft | None:
@@ -42,35 +45,10 @@ def is_useless(space: Workspace, draft: Draft, latent: int) -> bool:
     return children < 2 or (children == 2 and not draft.tom.degrees[latent] and not shows_trigger(draft, latent))
 
 
-def doubt(space: Workspace, draft: Draft, latent: int) -> float:
-    """How many nits a latent of an installed, drawn draft must save to be believed.
-
-    A latent can shorten the message merely by sharing parameters among tables. A hidden cause does more: it leaves
-    a pair of its children dependent, given its parents and theirs, and it is not just a coarser copy of a third
-    child that accounts for every such pair.
-    """
-    if space.declared_states(latent) is not None or shows_trigger(draft, latent):
-        return 0.0
-    children, parents_of = draft.children(latent), draft.tom.parents_of
-    pairs = [(a, b) for a, b in combinations(children, 2) if a not in parents_of(b) and b not in parents_of(a)]
-
-    def is_dependent(pair: tuple[int, int], *also: int) -> bool:
-        given = {*parents_of(latent), *parents_of(pair[0]), *parents_of(pair[1]), *also} - {latent}
-        return independence_p(space.scorer.counter, np.array([*sorted(given), *pair])) < DEPENDENT_BELOW
-
-    if not any(map(is_dependent, pairs)):
-        return MAX_DOUBT
-    for third in children if len(children) > 2 else ():
-        finer = space.rows.arities[third] > draft.hidden[latent].states
-        if finer and not any(is_dependent(pair, third) for pair in pairs if third not in pair):
-            return MAX_DOUBT
-    return 0.0
-
-
 def best_without(space: Workspace, draft: Draft, latent: int) -> Draft | None:
     """The best rival to a latent in focus: its children joined afresh, or one of them in its place."""
     spot, rivals = draft.neighbours([latent]), []
-    for heir in [None, *draft.children(latent)[:2]]:
+    for heir in [None, *draft.children(latent)[: 1 if draft.hidden[latent].trait else 2]]:
         if (rival := without(space, draft, latent, heir)) is not None and fit(space, rival, ROUGH).length < math.inf:
             rivals.append(alternate(space, fit(space, search_near(space, rival, spot, len(spot))), spot, 1))
     return shortest(rivals)

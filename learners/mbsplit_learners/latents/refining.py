@@ -6,24 +6,33 @@ from collections.abc import Iterator
 import numpy as np
 
 from mbsplit_learners.compiled.arrays import Floats, summed_by
+from mbsplit_learners.em.group import Patience
 from mbsplit_learners.latents.edits import rewired, with_q
-from mbsplit_learners.latents.fitting import FINE, NORMAL, Patience, alternate, fit, search_near
+from mbsplit_learners.latents.fitting import FINE, NORMAL, alternate, choose_forms, fit, focus_families, search_near
 from mbsplit_learners.latents.workspace import Draft, Workspace
 
 MIN_GAIN = 0.1
+"""A smaller gain may be only EM running longer."""
+_POLISH_WORK = 150_000  # for each row: a hundred fits among numbers, which only a latent with many children needs
+_NEW_ARC_SLACK = (
+    1.0  # nits by which a family with one more parent may cost more on the draws, and still be tried with EM
+)
+_SLACK = 25.0  # the same for any other change, whose misfit to the draws also grows with the cases
 _TRY = Patience(1, 6, 0.1)
 
 
 def masses(space: Workspace, draft: Draft, latent: int) -> tuple[Floats, Floats, Floats]:
     """A latent's q, each pattern's weight and each state's. Sums avoid BLAS, whose order depends on its threads."""
     belief = draft.hidden[latent].belief
-    weights = summed_by(belief.pattern_of, space.rows.weights, len(belief.q))
+    weights = summed_by(belief.pattern_of, space.weights, len(belief.q))
     return belief.q, weights, np.einsum("p,ps->s", weights, belief.q)
 
 
 def fewer_states(space: Workspace, draft: Draft, latent: int) -> Draft:
     """Drop states that no row has, and merge those that the rows confuse, while the message gets shorter."""
-    while draft.hidden[latent].states > 2 and draft.length < math.inf and not space.declared_states(latent):
+    if draft.hidden[latent].trait or space.declared_states(latent):
+        return draft
+    while draft.hidden[latent].states > 2 and draft.length < math.inf:
         q, weights, totals = masses(space, draft, latent)
         if totals.min() < 1:
             kept = np.sort(np.argsort(-totals, kind="stable")[: max((totals >= 1).sum(), 2)])
@@ -76,21 +85,34 @@ def polish(space: Workspace, draft: Draft, latent: int) -> Draft:
     """Try each arc change after a few EM steps, not on frozen counts, until none helps."""
     draft, tried = fit(space, draft, FINE), set()
     shaken = search_near(space, draft, [], 2 * len(draft.neighbours([latent])))
-    if shaken.shape() != draft.shape() and fit(space, shaken, FINE).length < draft.length:
+    if (choose_forms(space, shaken) or shaken.shape() != draft.shape()) and fit(
+        space, shaken, FINE
+    ).length < draft.length:
         draft = shaken
-    improving = True
+    improving, limit = True, space.models.work + _POLISH_WORK * space.rows_to_read
     while improving:
         improving = False
+        space.complete(draft)  # once, for all the trials to choose their new families' forms on
+        costly = not all(map(space.models.is_table, focus_families(draft)))
         for families in arc_changes(space, draft, latent):
             key = tuple((child, *sorted(parents)) for child, parents in families.items())
-            if key in tried:
+            if key in tried or space.models.work > limit:
                 continue
             tried.add(key)
             trial = rewired(space, draft, families)
-            if trial is not None and fit(space, trial, _TRY, draft.length).length < draft.length - MIN_GAIN:
+            if trial is None or (costly and not _is_promising(space, draft, trial)):
+                continue
+            if fit(space, trial, _TRY, draft.length).length < draft.length - MIN_GAIN:
                 draft, improving = fit(space, trial, FINE), True
                 break
     return draft
+
+
+def _is_promising(space: Workspace, draft: Draft, trial: Draft) -> bool:
+    """By the drawn columns, which understate what a new arc would gain and overstate what an old one does."""
+    space.complete(trial)
+    change, arcs = trial.tom.costs.sum() - draft.tom.costs.sum(), trial.tom.degrees.sum() - draft.tom.degrees.sum()
+    return bool(change < (_NEW_ARC_SLACK if arcs > 0 else _SLACK * (1 + space.problem.cases / 5000)))
 
 
 def settle(space: Workspace, draft: Draft, latent: int, spot: list[int]) -> Draft:

@@ -5,11 +5,12 @@ EM settles on a labelling of the rows, and the arcs then adapt to it. These star
 
 from collections.abc import Iterator
 
-from mbsplit_learners.latents.edits import clustered, joined, with_latent
+from mbsplit_learners.latents.edits import with_latent
 from mbsplit_learners.latents.racing import race, shortest
 from mbsplit_learners.latents.refining import polish, settle
+from mbsplit_learners.latents.seeds import clustered, joined
 from mbsplit_learners.latents.starts import MAX_START_STATES, parent_of
-from mbsplit_learners.latents.workspace import Draft, Workspace
+from mbsplit_learners.latents.workspace import Draft, Hidden, Workspace
 from mbsplit_learners.limits import MAX_LATENT_STATES
 
 _WORTH_POLISHING = 40.0
@@ -64,5 +65,5 @@ def _partial(space: Workspace, rival: Draft, latent: int, spot: list[int], most:
         start = parent_of(space, rival, {*reached}, set(), helpers, latent, states)
         if start is not None and fellows:
             signs = sorted(members[fellows:][: len(spot) // 2 + 1])
-            start.hidden[latent] = start.hidden[latent]._replace(belief=clustered(space, signs, states))
+            start.redefine(latent, Hidden(clustered(space, signs, states)))
         yield start

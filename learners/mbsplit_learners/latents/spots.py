@@ -4,7 +4,7 @@ from itertools import combinations
 
 from mbsplit_learners.latents.workspace import Draft, Workspace
 
-_WIDE_TABLE = 32
+_WIDE_TABLE = 32  # cells: a smaller table leaves a mediator too little to save
 
 
 def adjacency(draft: Draft) -> list[set[int]]:
@@ -17,7 +17,7 @@ def adjacency(draft: Draft) -> list[set[int]]:
 
 def dense_spots(space: Workspace, draft: Draft, centres: list[int]) -> list[list[int]]:
     """What a hidden cause leaves behind: near-cliques, and hubs with their neighbours. The densest come first."""
-    free = {slot for slot in range(space.observed) if not space.rules.frozen[slot]}
+    free = {slot for slot in range(space.observed) if not space.frozen[slot]}
     near = [others & free for others in adjacency(draft)]
     spots = set()
     for centre in centres:
@@ -36,16 +36,21 @@ def dense_spots(space: Workspace, draft: Draft, centres: list[int]) -> list[list
 
 def wide_sources(space: Workspace, draft: Draft, centres: list[int]) -> list[tuple[int, int]]:
     """What a mediator with one telling child leaves behind: arcs out of a variable with a large table."""
-    parents_of, arities = draft.tom.parents_of, space.rows.arities
-    arcs = ((x, y) for y in centres for x in parents_of(y) if x < space.observed and not space.rules.frozen[x])
-    return [(x, y) for x, y in arcs if len(parents_of(x)) > 1 and arities[[x, *parents_of(x)]].prod() >= _WIDE_TABLE]
+    parents_of, arities = draft.tom.parents_of, space.arities
+    arcs = ((x, y) for y in centres for x in parents_of(y) if x < space.observed and not space.frozen[x])
+    wide = (
+        (x, y)
+        for x, y in arcs
+        if len(parents_of(x)) > 1 and arities[[*draft.family(x)]].prod(dtype=float) >= _WIDE_TABLE
+    )
+    return [(x, y) for x, y in wide if space.models.is_table(draft.family(x))]
 
 
 def shared_parents(space: Workspace, draft: Draft, centres: list[int]) -> list[tuple[list[int], list[int]]]:
     """What a hidden mediator leaves behind: (parents, children) with two or more of each, all joined."""
     children_of: dict[tuple[int, int], list[int]] = {}
     for child in range(space.observed):
-        if not space.rules.frozen[child]:
+        if not space.frozen[child]:
             for pair in combinations(draft.tom.parents_of(child), 2):
                 children_of.setdefault(pair, []).append(child)
     groups = {tuple(children) for children in children_of.values() if len(children) > 1 and {*children} & {*centres}}

@@ -8,10 +8,7 @@ would lose the latent to any one wrong test.
 from collections.abc import Sequence
 from itertools import permutations
 
-import numpy as np
-
-from mbsplit_learners.data.counting import Counter
-from mbsplit_learners.data.dependence import independence_p
+from mbsplit_learners.local.models import LocalModels
 from mbsplit_learners.model import Trigger
 
 INDEPENDENT_ABOVE = 0.01
@@ -19,11 +16,11 @@ DEPENDENT_BELOW = 0.001
 _MAX_NEAR = 6
 
 
-def is_trigger(counter: Counter, trigger: Trigger, given: Sequence[int] = ()) -> bool:
+def is_trigger(models: LocalModels, trigger: Trigger, given: Sequence[int] = ()) -> bool:
     """Each independence is tested given the other outer variable, which lets W and Z be joined."""
 
     def p(*variables: int) -> float:
-        return independence_p(counter, np.array([*given, *variables]))
+        return models.independence_p(*given, *variables)
 
     w, x, y, z = trigger
     return (
@@ -33,12 +30,12 @@ def is_trigger(counter: Counter, trigger: Trigger, given: Sequence[int] = ()) ->
     )
 
 
-def triggers_at(counter: Counter, x: int, y: int, parents: set[int], near: Sequence[int]) -> list[Trigger]:
+def triggers_at(models: LocalModels, x: int, y: int, parents: set[int], near: Sequence[int]) -> list[Trigger]:
     """The triggers on a joined pair, whose `parents` are held fixed or not, with W and Z among those `near` it."""
     others = parents - {x, y}
     outer = near if len(near) <= _MAX_NEAR else sorted(others.intersection(near))
     return [
         (w, x, y, z)
         for w, z in permutations(outer, 2)
-        if any(is_trigger(counter, (w, x, y, z), given) for given in {(), tuple(sorted(others - {w, z}))})
+        if any(is_trigger(models, (w, x, y, z), given) for given in {(), tuple(sorted(others - {w, z}))})
     ]

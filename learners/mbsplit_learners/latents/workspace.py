@@ -4,21 +4,23 @@ Variables are renumbered into *slots*: the observed first, then the latents, the
 latent as a column drawn from its belief. What it suggests is then judged with the latents in *focus* summed out.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mbsplit_learners.compiled.arrays import Codes, Ints, random_words
-from mbsplit_learners.data.rows import index_column
 from mbsplit_learners.em.beliefs import Belief, draw
-from mbsplit_learners.limits import MAX_PARENTS
-from mbsplit_learners.local.families import make_scorer
-from mbsplit_learners.local.table import set_pseudo_counts
+from mbsplit_learners.em.parts import Fitter
+from mbsplit_learners.latents.rules import make_rules
+from mbsplit_learners.limits import MAX_LATENT_STATES
+from mbsplit_learners.local.models import Family, Form, LocalModels
 from mbsplit_learners.model import Trigger
-from mbsplit_learners.problem import Problem, Region, make_rules
+from mbsplit_learners.problem import Problem, Region
 from mbsplit_learners.stopping import check_stop
 from mbsplit_learners.structure.order_search import JOURNAL_STEPS_PER_VARIABLE, improve, mark_useful
 from mbsplit_learners.structure.tom import (
@@ -36,6 +38,7 @@ from mbsplit_learners.structure.tom import (
 )
 
 NO_VARIABLES = np.zeros(0, np.int64)
+_FEW_ROWS = 4000  # with fewer, a step's time is mostly overhead
 
 
 class Hidden(NamedTuple):
@@ -50,6 +53,10 @@ class Hidden(NamedTuple):
     def states(self) -> int:
         return int(self.belief.q.shape[1])
 
+    @property
+    def trait(self) -> int:
+        return self.belief.trait
+
 
 @dataclass
 class Draft:
@@ -61,9 +68,19 @@ class Draft:
     length: float = np.inf
     joint: Belief | None = None
     """Over the focus, until its columns are drawn."""
+    forms: dict[int, tuple[Family, Form]] = field(default_factory=dict)
+    """By child, the form last chosen for a family that holds a latent. It serves while the family is the same."""
 
     def copy(self) -> "Draft":
-        return replace(self, tom=self.tom.copy(), hidden=dict(self.hidden))
+        return replace(self, tom=self.tom.copy(), hidden=dict(self.hidden), forms=dict(self.forms))
+
+    def redefine(self, latent: int, hidden: Hidden) -> None:
+        """Give a latent new states, in place."""
+        self.hidden[latent], self.joint = hidden, None
+        self.forms = {child: chosen for child, chosen in self.forms.items() if latent not in chosen[0]}
+
+    def family(self, child: int) -> Family:
+        return *self.tom.parents_of(child), child
 
     def children(self, parent: int) -> list[int]:
         return self.tom.joined_to([parent], upwards=False)
@@ -88,20 +105,27 @@ class Workspace:
         self.observed = len(self.variables) - len(region.model.latents)
         self.size = len(self.variables) + vacancies
         columns = self.variables[: self.observed]
-        self.rows = problem.rows.select(columns, self.size - self.observed)
-        self.scorer = make_scorer(self.rows, problem.score, problem.frequencies[problem.rows.lines(columns)], rng)
+        rows = problem.rows.select(columns, self.size - self.observed)
+        frequencies, bases = problem.frequencies[problem.rows.lines(columns)], [problem.bases[each] for each in columns]
+        self.models = LocalModels(rows, problem.score, frequencies, bases, rng)
+        self.rows_to_read = max(len(rows.weights), _FEW_ROWS)
+        """What the work of one step is in proportion to."""
+        self.fitter = Fitter(
+            self.models, {self.slots[each]: problem.scales[each] for each in columns if each in problem.scales}
+        )
+        self.arities, self.codes, self.weights = rows.arities, rows.codes, rows.weights
+        """As in `Rows`, with the latents as they were last installed. A vacant slot has one state."""
         self._follow(make_rules(problem, region, self.slots, self.size))
         self._restricted = bool(problem.priors.closed_tiers) or 0 in problem.priors.arcs.values()
         self.random = random_words(rng, 1)
         self.pairs: Ints = np.searchsorted(self.variables, region.candidates.T)
         """[2, pair]: slots that the search always considers joining."""
-        self._flat, self._centred = np.array([problem.score.flat, problem.score.centred], np.float64)
         steps = JOURNAL_STEPS_PER_VARIABLE * (self.size + 64)
         self._journal = np.empty((steps, 2), np.int64), np.empty(steps), np.zeros(1, np.int64)
         self._no_candidates = make_lists(self.size, NO_VARIABLES, NO_VARIABLES)
 
     def _follow(self, rules: Rules) -> None:
-        self.rules = rules
+        self._rules, self.frozen = rules, rules.frozen
         self._special: dict[int, dict[int, float]] = {}
         for code, cost in zip(rules.special_arcs.tolist(), rules.special_costs.tolist(), strict=True):
             self._special.setdefault(code % self.size, {})[code // self.size] = cost
@@ -118,18 +142,19 @@ class Workspace:
         candidates = self._no_candidates
         if pairs is not None:
             joined = np.concatenate([pairs, self.pairs, draft.tom.arcs()], axis=1)
-            candidates = both_ends(np.ascontiguousarray(joined), self.rows.arities)
-        return Walk(draft.tom, self.scorer, self.rules, candidates, self.random, *self._journal)
+            candidates = both_ends(np.ascontiguousarray(joined), self.arities)
+        return Walk(draft.tom, self.models.scorer, self._rules, candidates, self.random, *self._journal)
 
     def arrange(self, draft: Draft) -> bool:
         """Order a draft whose arcs were edited by hand. False if they break a rule or close a cycle."""
-        if draft.tom.degrees.max() > MAX_PARENTS:
-            return False
-        return arrange(self.walk(draft), self.rng.permutation(self.size), np.empty(self.size, np.int64))
+        visits = self.rng.permutation(self.size)
+        if self.problem.scales:  # where moves are costly, the order that the last search found is worth keeping
+            visits = visits[np.argsort(draft.tom.positions[visits], kind="stable")]
+        return arrange(self.walk(draft), visits, np.empty(self.size, np.int64))
 
     def permitted(self, parents: tuple[int, ...], child: int) -> tuple[int, ...]:
         """`parents` without those that the rules forbid to `child`, and with those that they require."""
-        closed, special = self.rules.closed_tiers, self._special.get(child, {})
+        closed, special = self._rules.closed_tiers, self._special.get(child, {})
         if not special and closed[child] == NONE:
             return parents
         chosen = {*parents, *(parent for parent, cost in special.items() if cost == REQUIRED)}
@@ -139,7 +164,7 @@ class Workspace:
     def close_loopholes(self, draft: Draft) -> None:
         """Take from each discovered latent any parent that it would let reach a child forbidden to that parent."""
         for latent in draft.hidden if self._restricted else ():
-            if self.declared_states(latent) is None and not self.rules.frozen[latent]:
+            if self.declared_states(latent) is None and not self.frozen[latent]:
                 reached = draft.children(latent)
                 for child in reached:
                     reached += draft.children(child) if child in draft.hidden and len(reached) < self.size**2 else []
@@ -155,7 +180,7 @@ class Workspace:
     @contextmanager
     def waiving(self, latent: int) -> Iterator[None]:
         """Within the block, no arc of this latent is required."""
-        rules, special = self.rules, self._special
+        rules, special = self._rules, self._special
         if latent in special or any(latent in parents for parents in special.values()):
             others = (rules.special_arcs // self.size != latent) & (rules.special_arcs % self.size != latent)
             self._follow(
@@ -164,52 +189,63 @@ class Workspace:
         try:
             yield
         finally:
-            self.rules, self._special = rules, special
+            self._rules, self._special = rules, special
 
     def install(self, draft: Draft) -> None:
-        """Make the latents' slots hold this draft's states and columns."""
-        arities, keys = self.rows.arities, self.scorer.keys
+        """Make the latents' slots hold this draft's states, and its columns where they are drawn."""
         for slot in range(self.observed, self.size):
             hidden = draft.hidden.get(slot)
             if hidden is None:
-                arities[slot] = 1
+                self.models.vacate(slot)
                 continue
-            if arities[slot] != hidden.states:
-                arities[slot], keys[slot] = hidden.states, 0
-                self.rows.bits[self.rows.first[slot] + hidden.states] = ~np.uint64(0)
-                even = np.full(hidden.states, 1 / hidden.states)
-                set_pseudo_counts(self.scorer.priors, self._flat, self._centred, self.rows.first[slot], even)
-            if hidden.column is not None and keys[slot] != hidden.key:
-                self.rows.codes[slot], keys[slot] = hidden.column, hidden.key
-                index_column(self.rows, slot, True)
+            if not 2 <= hidden.states <= MAX_LATENT_STATES:
+                raise ValueError(f"a latent must have from 2 to {MAX_LATENT_STATES} states")
+            self.models.set_latent(slot, hidden.states, hidden.trait)
+            if hidden.column is not None:
+                self.models.set_column(slot, hidden.column, hidden.key)
 
-    def draw_focus(self, draft: Draft) -> None:
-        """Draw the columns of the focus, jointly, if they are not drawn."""
+    def draw(self, draft: Draft) -> None:
+        """Give every latent a column. Those in focus are drawn jointly, if EM has left their joint belief."""
         if draft.joint is not None:
             joint = draw(draft.joint, self.random)
             for latent in reversed(draft.focus):
-                hidden = draft.hidden[latent]
-                joint, column = (joint, joint) if latent == draft.focus[0] else np.divmod(joint, hidden.states)
-                draft.hidden[latent] = hidden._replace(column=column, key=self.rng.bit_generator.random_raw())
+                joint, column = np.divmod(joint, draft.hidden[latent].states)
+                self.give_column(draft, latent, column)
             draft.joint = None
+        for latent, hidden in draft.hidden.items():
+            if hidden.column is None:
+                self.give_column(draft, latent, draw(hidden.belief, self.random))
+
+    def give_column(self, draft: Draft, latent: int, column: NDArray[np.number]) -> None:
+        key = self.rng.bit_generator.random_raw()
+        draft.hidden[latent] = draft.hidden[latent]._replace(column=column.astype(np.uint8), key=key)
 
     def complete(self, draft: Draft) -> None:
         """Give every latent a column, and score every family on the columns."""
-        self.draw_focus(draft)
+        self.draw(draft)
         self.install(draft)
         rescore(self.walk(draft), NO_VARIABLES)
 
-    def search(self, draft: Draft, variables: Ints, pairs: Ints, shakes: int = 0) -> None:
-        """Improve a completed draft in place, from `variables` outwards."""
+    def search(
+        self,
+        draft: Draft,
+        variables: Ints,
+        pairs: Ints,
+        shakes: int = 0,
+        budget: float = math.inf,
+        limit: float = math.inf,
+    ) -> None:
+        """Improve a completed draft in place, from `variables` outwards. See `Search.budget`."""
         check_stop()
-        if len(variables):
-            improve(self.walk(draft, pairs), self.rng.permutation(variables), shakes)
+        if len(variables := variables[self.arities[variables] > 1]):
+            improve(self.walk(draft, pairs), self.rng.permutation(variables), shakes, budget, limit)
         if self._restricted and draft.hidden:
             self.close_loopholes(draft)
             self.complete(draft)
 
     def useful(self, draft: Draft, pairs: Ints) -> Ints:
         """Those of `pairs`, as (child, parent), whose arc would help a completed draft, or nearly."""
+        pairs = pairs[:, (self.arities[pairs] > 1).all(0)]
         flags = np.zeros(pairs.shape[1], np.bool_)
         mark_useful(self.walk(draft), np.ascontiguousarray(pairs[0]), np.ascontiguousarray(pairs[1]), flags)
         return pairs[:, flags]

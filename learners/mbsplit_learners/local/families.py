@@ -4,48 +4,42 @@ A variable's hash key stands for the contents of its column. When a latent is dr
 the families that hold it go stale and no others do. The cache has a fixed size: a new entry evicts an old one.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from mbsplit_learners.compiled.arrays import Floats, Words, random_words
-from mbsplit_learners.compiled.kernel import subroutine
-from mbsplit_learners.data.counting import Counter, count_family, make_counter
-from mbsplit_learners.data.rows import Rows
-from mbsplit_learners.local.table import Score, TablePriors, make_priors, set_pseudo_counts, table_cost
+from mbsplit_learners.compiled.arrays import Flags, Floats, Ints, Words
+from mbsplit_learners.compiled.kernel import inner_kernel, subroutine
+from mbsplit_learners.compiled.reference import call
 
-MAX_CACHE_ENTRIES = 1 << 21
+EXACT, ADDED, REMOVED, WITHOUT_TABLE, INDEPENDENCE = range(5)
+"""What may be asked of a family.
+
+EXACT is its cost. ADDED may be a quick and hopeful estimate of that, from the cost without the first parent, and
+REMOVED one of the cost without the first parent, from the cost with it. WITHOUT_TABLE is the cost of the best other
+kind. INDEPENDENCE is the p-value of the first parent in a least-squares fit.
+"""
 
 
 class Scorer(NamedTuple):
-    """Everything needed to price a family."""
+    """All that the search knows of local models."""
 
-    counter: Counter
-    priors: TablePriors
+    cost_family: int  # the address of `choosing.cost_family`
+    chooser: int  # that of its state
+    family: Ints  # the variables to cost, the child last
+    arities: Ints
+    every_kind: Flags  # [child]: if not, a family with no number or trait is costed as a table alone, which is quicker
+    exact: Flags  # [1]: whether the last answer was no estimate
+    work: Floats  # as `Counter.work`
     keys: Words  # [variable], and a final 0 so that variable −1 means none
     cached_hashes: Words
     cached_costs: Floats  # the same memory: each cost follows its hash, in one cache line
 
 
-def make_scorer(rows: Rows, score: Score, frequencies: Floats, rng: np.random.Generator) -> Scorer:
-    """`frequencies` has an entry for each line of the observed variables' bitsets."""
-    priors = make_priors(score, len(rows.bits), float(rows.weights.sum()))
-    flat, centred = np.array([score.flat, score.centred], np.float64)
-    for line, arity in zip(rows.first.tolist(), rows.arities.tolist(), strict=True):
-        if line < len(frequencies):
-            set_pseudo_counts(priors, flat, centred, line, frequencies[line : line + arity])
-    keys = random_words(rng, len(rows.arities) + 1)
-    keys[-1] = 0
-    entries = min(1 << (min(len(keys), 32) * len(keys) * 32).bit_length(), MAX_CACHE_ENTRIES)
-    cache = np.zeros(2 * entries, np.uint64)
-    return Scorer(make_counter(rows), priors, keys, cache, cache.view(np.float64)[1:])
-
-
 @subroutine
 def child_key(scorer: Scorer, child: int) -> np.uint64:
     """The hash of a family without parents; each parent's key is XORed into it."""
-    return scorer.keys[child] * np.uint64(0x9E3779B97F4A7C15)
+    return (scorer.keys[child] + np.uint64(scorer.every_kind[child])) * np.uint64(0x9E3779B97F4A7C15)
 
 
 @subroutine
@@ -54,11 +48,7 @@ def cache_slot(scorer: Scorer, family_hash: np.uint64) -> int:
     return int(np.int64(family_hash >> np.uint64(8))) & (len(scorer.cached_hashes) - 2)
 
 
-@subroutine
-def count_and_cost(scorer: Scorer, size: int, base_key: np.uint64) -> float:
-    """The cost of the family in `scorer.counter.family[:size]`, without the cache. See `count_family`."""
-    counter = scorer.counter
-    cells, child = count_family(counter, size, base_key), counter.family[size - 1]
-    if not cells:
-        return math.inf
-    return table_cost(scorer.priors, counter.rows.first[child], counter.rows.arities[child], counter.counts[:cells])
+@inner_kernel
+def ask(subroutine: int, state: int, job: int, size: int) -> float:
+    """One `call` from Python, by the addresses of a subroutine and its state."""
+    return float(call(subroutine, state, job, size, np.uint64(0), 0.0, 0.0))

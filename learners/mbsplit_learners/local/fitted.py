@@ -9,8 +9,11 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mbsplit_learners.compiled.arrays import Floats, Ints
+# Not those of `compiled.arrays`, as every saved model is read through this module, which must not load the compiler.
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
 NOISE_REACH, NOISE_NODES = 8.0, 128
 """`Fitted.noise` has this many nodes, evenly spaced from minus to plus the reach. No residual of note lies further."""

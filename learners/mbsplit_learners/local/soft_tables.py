@@ -16,7 +16,7 @@ from mbsplit_learners.compiled.arrays import Floats, Ints
 from mbsplit_learners.compiled.kernel import inner_kernel, kernel, subroutine
 from mbsplit_learners.compiled.lanes import LANES, at_least, load, store
 from mbsplit_learners.compiled.special import digamma, log
-from mbsplit_learners.local.table import TablePriors, data_costs, fixed_cost
+from mbsplit_learners.local.table import TablePriors, data_costs
 
 _LOWEST_LOG_WEIGHT = -40.0
 
@@ -34,7 +34,7 @@ class Tables(NamedTuple):
 
 @kernel
 def make_tables(sizes: Ints, lines: Ints, arities: Ints) -> Tables:
-    """Padded to whole lanes, with at least two spare cells."""
+    """Padded to whole lanes."""
     starts = np.zeros(len(sizes) + 1, np.int64)
     for table in range(len(sizes)):
         starts[table + 1] = starts[table] + sizes[table]
@@ -44,7 +44,7 @@ def make_tables(sizes: Ints, lines: Ints, arities: Ints) -> Tables:
 
 @inner_kernel
 def cost_tables(tables: Tables, priors: TablePriors, counts: Floats) -> float:
-    """The tables' total cost. Notes each one's best prior in `tables.lanes`."""
+    """The cost of the tables' data, without their fixed costs. Notes each one's best prior in `tables.lanes`."""
     length, costs = 0.0, tables.scratch
     for table in range(len(tables.lines)):
         cells = counts[tables.starts[table] : tables.starts[table + 1]]
@@ -53,7 +53,7 @@ def cost_tables(tables: Tables, priors: TablePriors, counts: Floats) -> float:
         for lane in range(LANES):
             best = lane if costs[lane] < costs[best] else best
         tables.lanes[table] = best
-        length += costs[best] + fixed_cost(priors, tables.arities[table], len(cells))
+        length += costs[best]
     return length
 
 
@@ -67,7 +67,7 @@ def weigh_cells(tables: Tables, priors: TablePriors, counts: Floats, smoothing: 
             summed = 0.0
             for state in range(arity):
                 cells[start + state] = counts[start + state] + smoothing
-                cells[start + state] += 1e-12 if priors.plain else priors.pseudo_counts[line + state, lane]
+                cells[start + state] += 1e-12 if priors.by_likelihood else priors.pseudo_counts[line + state, lane]
                 summed += cells[start + state]
             for state in range(arity):
                 totals[start + state] = summed
@@ -75,7 +75,7 @@ def weigh_cells(tables: Tables, priors: TablePriors, counts: Floats, smoothing: 
         cells[cell] = totals[cell] = 1.0
     for cell in range(0, len(cells), LANES):
         part, whole = load(cells, cell), load(totals, cell)
-        logs = log(part / whole) if priors.plain else digamma(part) - digamma(whole)
+        logs = log(part / whole) if priors.by_likelihood else digamma(part) - digamma(whole)
         store(cells, cell, at_least(logs, _LOWEST_LOG_WEIGHT))
 
 

@@ -28,14 +28,22 @@ class Score:
     centred: tuple[float, ...]
     table_cost: float
     """The cost of naming a lane."""
-    plain: bool = False
-    """BIC instead: the data at its likelihood, half the log of the rows for each parameter, and nothing else."""
+    every_kind: bool = False
+    """Whether a variable may have a local model other than a table. If not, numbers are binned and order is ignored."""
+    refund: float = 0.0
+    """Multiplies what is given back for pricing a latent's parameters as if it had been seen."""
+    by_likelihood: bool = False
+    """BIC instead: a table's data at its likelihood, and half the log of the rows for each parameter."""
+    structure_weight: float = 1.0
+    """Multiplies the cost of the structure, for which BIC charges nothing."""
 
 
 SCORES = {
-    "adaptive": Score((0.02, 0.08, 0.3, 1.0, 3.0, 0.1, 0.2, 0.5), (0, 0, 0, 0, 0, 2.0, 8.0, 24.0), math.log(LANES)),
+    "adaptive": Score(
+        (0.02, 0.08, 0.3, 1.0, 3.0, 0.1, 0.2, 0.5), (0, 0, 0, 0, 0, 2.0, 8.0, 24.0), math.log(LANES), True, 1.0
+    ),
     "camml": Score((1.0,) * LANES, (0.0,) * LANES, 0.0),
-    "bic": Score((0.5,) * LANES, (0.0,) * LANES, 0.0, plain=True),
+    "bic": Score((0.5,) * LANES, (0.0,) * LANES, 0.0, by_likelihood=True, structure_weight=0.0),
 }
 
 
@@ -46,14 +54,14 @@ class TablePriors(NamedTuple):
     log_gammas: Floats  # [line, n, lane]: ln Γ(α + n), for small whole n
     table_cost: float
     parameter_cost: float
-    plain: bool
+    by_likelihood: bool
 
 
 def make_priors(score: Score, lines: int, cases: float) -> TablePriors:
     """With room for this many lines."""
     pseudo_counts, log_gammas = (aligned_zeros((lines, *inner, LANES), np.float64) for inner in [(), (_LOOKED_UP,)])
-    parameter_cost = math.log(cases) / 2 if score.plain else PARAMETER_COST
-    return TablePriors(pseudo_counts, log_gammas, score.table_cost, parameter_cost, score.plain)
+    parameter_cost = math.log(cases) / 2 if score.by_likelihood else PARAMETER_COST
+    return TablePriors(pseudo_counts, log_gammas, score.table_cost, parameter_cost, score.by_likelihood)
 
 
 @brief_inner_kernel
@@ -76,7 +84,7 @@ def data_costs(priors: TablePriors, line: int, arity: int, counts: Floats) -> La
         seen = 0.0
         for state in range(arity):
             seen += counts[np.uint64(start + state)]
-        if seen > 0 and priors.plain:
+        if seen > 0 and priors.by_likelihood:
             for count in counts[start : start + arity]:
                 costs -= count * math.log(count / seen) if count > 1e-100 else 0.0
         elif seen > 0:
@@ -98,7 +106,7 @@ def _log_rising(priors: TablePriors, line: int, count: float) -> Lanes:
     return value - load(priors.log_gammas, line * _LOOKED_UP * LANES)
 
 
-@subroutine
+@brief_inner_kernel
 def fixed_cost(priors: TablePriors, arity: int, cells: int) -> float:
     """The part of a table's cost that its counts do not change."""
     return priors.table_cost + priors.parameter_cost * (cells - cells // arity)

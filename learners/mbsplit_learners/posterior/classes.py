@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mbsplit_learners.compiled.arrays import Floats, summed_by
-from mbsplit_learners.data.counting import Counter, table_of
+from mbsplit_learners.em.parts import Fitter
 from mbsplit_learners.posterior.sampler import Samples
 from mbsplit_learners.priors import Arc
 from mbsplit_learners.structure.tom import Lists
@@ -23,7 +23,7 @@ class RankedClass:
 
 
 def rank_classes(
-    counter: Counter, candidates: Lists, samples: Samples, weights: Floats, region: list[int]
+    fitter: Fitter, candidates: Lists, samples: Samples, weights: Floats, region: list[int]
 ) -> list[RankedClass]:
     """The classes of the arcs into `region`, most probable first, each shown by its shortest sampled member."""
     _, class_of = np.unique(samples.signatures[:, region].sum(1), return_inverse=True)
@@ -43,7 +43,7 @@ def rank_classes(
         posteriors[ranked],
         np.exp(np.maximum(log_priors - log_priors.max(), -50)),
         [len(arcs) for arcs in members],
-        _divergences(counter, members, region),
+        _divergences(fitter, members, region),
     )
     return [RankedClass(probability, members[index]) for index, probability in merged]
 
@@ -70,22 +70,21 @@ def merge_classes(posteriors: Floats, priors: Floats, sizes: list[int], divergen
     return [(index, float(posteriors[index])) for index in order if posteriors[index] > 0]
 
 
-def _divergences(counter: Counter, members: list[tuple[Arc, ...]], region: list[int]) -> Floats:
+def _divergences(fitter: Fitter, members: list[tuple[Arc, ...]], region: list[int]) -> Floats:
     """For close distributions, KL is half the variance of the log of their ratio."""
-    rows = counter.rows
+    rows = fitter.rows
     cumulative = rows.weights.cumsum()
     picked = np.searchsorted(
         cumulative, (np.arange(_ROWS_FOR_DIVERGENCE) + 0.5) / _ROWS_FOR_DIVERGENCE * cumulative[-1]
     )
-    codes, logs = rows.codes[:, picked], np.zeros((len(members), len(picked)))
+    logs = np.zeros((len(members), len(picked)))
     holders: dict[tuple[int, ...], list[int]] = {}
     for index, arcs in enumerate(members):
         for child in region:
             holders.setdefault((*(parent for parent, head in arcs if head == child), child), []).append(index)
     for family, indices in holders.items():
         if len(indices) < len(members):
-            table = table_of(counter, family) + 0.5
-            logs[indices] += np.log(table / table.sum(-1, keepdims=True))[tuple(codes[list(family)])]
+            logs[indices] += fitter.column_logs(family, picked)
     logs -= logs.mean(1, keepdims=True)
     products = np.einsum("ir,jr->ij", logs, logs) / len(picked)
     return np.asarray(cumulative[-1] * (np.add.outer(products.diagonal(), products.diagonal()) / 2 - products))

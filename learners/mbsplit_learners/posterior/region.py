@@ -49,7 +49,7 @@ def sample_posterior(space: Workspace, best: Draft, groups: list[list[int]], eff
         chains.append(sample(walk._replace(tom=draft.tom), _SAMPLES_PER_CHAIN, spacing, temperature))
     weights = np.concatenate([sample_weights(chain.lengths, temperature) for chain in chains]) / _CHAINS
     samples = Samples(*map(np.concatenate, zip(*chains, strict=True)))
-    rankings = [rank_classes(space.scorer.counter, walk.candidates, samples, weights, group) for group in groups]
+    rankings = [rank_classes(space.fitter, walk.candidates, samples, weights, group) for group in groups]
 
     owned = {slot for group in groups for slot in group}
     children = np.repeat(np.arange(space.size), np.diff(walk.candidates.starts)).tolist()
@@ -68,7 +68,7 @@ def _redrawn(space: Workspace, best: Draft) -> Draft:
     draft = best.copy()
     for latent in best.hidden:
         draft.focus = (latent,)
-        space.draw_focus(fit(space, draft, NORMAL._replace(smoothed_steps=0, cycles=0)))
+        space.draw(fit(space, draft, NORMAL._replace(smoothed_steps=0, cycles=0)))
     return draft
 
 
@@ -83,7 +83,7 @@ def _support(space: Workspace, best: Draft, owned: set[int]) -> dict[frozenset[i
         base.focus = (latent,)
         for child in [latent, *best.children(latent)]:
             for parent in (parents := best.tom.parents_of(child)):
-                if min(parent, child) in owned and not space.rules.frozen[child]:
+                if min(parent, child) in owned and not space.frozen[child]:
                     base = base if base.joint is not None else fit(space, base, FINE)
                     trial = rewired(space, base, {child: {*parents} - {parent}})
                     if trial is not None and trial.tom.degrees[child] < len(parents):

@@ -79,8 +79,9 @@ def _step(walk: Walk, temperature: float) -> float:
         second = tom.parents[variable, below(random, tom.degrees[variable])]
     if tom.positions[first] > tom.positions[variable]:
         return 0.0
-    change = change_of(walk, variable, first, second)
-    if not _accepted(walk, change / temperature):
+    bar = _acceptable(walk, temperature)
+    change = change_of(walk, variable, first, second, bar)
+    if not change < bar:
         return 0.0
     toggle(walk, variable, first)
     if second != NONE:
@@ -102,8 +103,8 @@ def _temporal(walk: Walk, variable: int, temperature: float) -> float:
             parent, child = (other, variable) if new < old else (variable, other)
     change = 0.0
     if parent != NONE:
-        change = change_of(walk, child, parent, NONE) + change_of(walk, parent, child, NONE)
-        if not _accepted(walk, change / temperature):
+        change = change_of(walk, child, parent, NONE, math.inf) + change_of(walk, parent, child, NONE, math.inf)
+        if not change < _acceptable(walk, temperature):
             return 0.0
         toggle(walk, child, parent)
         toggle(walk, parent, child)
@@ -112,9 +113,9 @@ def _temporal(walk: Walk, variable: int, temperature: float) -> float:
 
 
 @subroutine
-def _accepted(walk: Walk, change: float) -> bool:
-    """Equation 3.3. Past 37 nits no draw could accept."""
-    return change <= 0 or (change < 37 and uniform(walk.random) < math.exp(-change))
+def _acceptable(walk: Walk, temperature: float) -> float:
+    """A draw of how much longer the message may get. Accepting any change below it is equation 3.3."""
+    return -temperature * math.log(1 - uniform(walk.random))
 
 
 @subroutine
@@ -123,7 +124,7 @@ def _clean(walk: Walk) -> None:
     tom = walk.tom
     for child in range(len(tom.costs)):
         for place in range(tom.degrees[child] - 1, -1, -1):
-            if change_of(walk, child, tom.parents[child, place], NONE) <= 0:
+            if change_of(walk, child, tom.parents[child, place], NONE, 1.0) <= 0:
                 toggle(walk, child, tom.parents[child, place])
 
 

@@ -21,6 +21,7 @@ def twins(problem: Problem) -> dict[int, tuple[int, ...]]:
     alike = defaultdict(list)
     for variable, (first, arity) in enumerate(zip(rows.first, rows.arities, strict=True)):
         *states, natural = (blake2b(line.tobytes()).digest() for line in rows.bits[first : first + arity + 1])
+        states += [blake2b(rows.located(variable).tobytes()).digest()] if variable in problem.scales else []
         key = variable if variable in named else (*sorted(states), natural, priors.tiers.get(variable))
         alike[key].append(variable)
     return {variable: group for group in map(tuple, alike.values()) for variable in group}

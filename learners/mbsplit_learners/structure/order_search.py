@@ -31,9 +31,9 @@ from mbsplit_learners.structure.tom import (
 TOLERANCE = 1e-6
 JOURNAL_STEPS_PER_VARIABLE = 256
 """More than one relocation can take, for each neighbour that it passes."""
-_MAX_CLIMB = 32
-_HOPELESS = 30.0
-_MIN_GAP = 1e-13
+_MAX_CLIMB = 32  # changes of parent at one time: more than MAX_PARENTS, and few enough for the journal
+_HOPELESS = 30.0  # nits above the best place so far, beyond which a slide seldom comes back down
+_MIN_GAP = 1e-13  # between positions: any less, and a float could not lie between them
 
 
 class Search(NamedTuple):
@@ -44,13 +44,17 @@ class Search(NamedTuple):
     queued: Flags  # [variable]
     ends: Ints  # [2]: how many have left the queue, and how many have joined
     line: Ints  # scratch: one variable's candidates, in order of position
+    budget: float  # once the scorer's work has reached this, variables only choose parents where they stand
+    limit: float  # and at this the search ends
 
 
-def improve(walk: Walk, variables: Ints, shakes: int) -> float:
+def improve(walk: Walk, variables: Ints, shakes: int, budget: float = math.inf, limit: float = math.inf) -> float:
     """Search from `variables` outwards, then shake near them `shakes` times. Returns the change in length."""
     size = len(walk.tom.costs)
     queue, line = np.zeros((2, size), np.int64)
-    return _improve(Search(walk, queue, np.zeros(size, np.bool_), np.zeros(2, np.int64), line), variables, shakes)
+    return _improve(
+        Search(walk, queue, np.zeros(size, np.bool_), np.zeros(2, np.int64), line, budget, limit), variables, shakes
+    )
 
 
 @inner_kernel
@@ -60,6 +64,8 @@ def _improve(state: Search, variables: Ints, shakes: int) -> float:
     for variable in variables:
         _enqueue(search, variable)
     for shake in range(-1, shakes):
+        if shake >= 0 and walk.scorer.work[0] >= search.budget:
+            break
         walk.steps[0] = 0
         attempt = 0.0 if shake < 0 else _shake(search, variables[shake % len(variables)])
         attempt += _descend(search, shake >= 0)
@@ -81,10 +87,11 @@ def _descend(search: Search, undoable: bool) -> float:
         if not undoable:
             walk.steps[0] = 0
         start = walk.steps[0]
-        if _has_room(walk, variable):
-            gain = _climb(walk, variable) + _relocate(search, variable)
+        if _has_room(walk, variable) and walk.scorer.work[0] < search.limit:
+            moving = walk.scorer.work[0] < search.budget
+            gain = _climb(walk, variable) + (_relocate(search, variable) if moving else 0.0)
             change += gain
-            if gain < -TOLERANCE:
+            if gain < -TOLERANCE and moving:
                 _enqueue_changed(search, start)
     return change
 
@@ -164,7 +171,7 @@ def _slide(search: Search, variable: int, count: int, place: int, goal: int, lim
     floor, ceiling = position_limits(walk, variable)
     change, lowest, where, ties = 0.0, 0.0, place, 1
     forwards = goal > place
-    while place != goal and change < lowest + limit:
+    while place != goal and change < lowest + limit and (limit == math.inf or walk.scorer.work[0] < search.budget):
         other = line[place if forwards else place - 1]
         place += 1 if forwards else -1
         low = max(floor, positions[line[place - 1]]) if place > 0 else floor
@@ -187,10 +194,10 @@ def _slide(search: Search, variable: int, count: int, place: int, goal: int, lim
 @subroutine
 def _offer(walk: Walk, child: int, parent: int) -> float:
     """Let `child` take a new parent, beside the others or in place of one."""
-    best, replaced = change_of(walk, child, parent, NONE), NONE
+    best, replaced = change_of(walk, child, parent, NONE, 0.0), NONE
     if best >= -TOLERANCE:
         for other in walk.tom.parents[child, : walk.tom.degrees[child]]:
-            change = change_of(walk, child, parent, other) if _may_replace(walk, parent, other) else math.inf
+            change = change_of(walk, child, parent, other, 0.0) if _may_replace(walk, parent, other) else math.inf
             if change < best:
                 best, replaced = change, other
     return _apply(walk, child, replaced, parent) + _climb(walk, child) if best < -TOLERANCE else 0.0
@@ -207,24 +214,25 @@ def _may_replace(walk: Walk, first: int, second: int) -> bool:
 
 @subroutine
 def _climb(walk: Walk, child: int) -> float:
-    """Add or remove the parent that gains most, until none gains."""
-    positions, change = walk.tom.positions, 0.0
-    for _ in range(_MAX_CLIMB):
+    """Add or remove the parent that promises most, if it does gain, until none promises anything."""
+    positions, change, steps = walk.tom.positions, 0.0, 0
+    for _ in range(_MAX_CLIMB + 2 * len(listed(walk.candidates, child))):
         best, chosen = -TOLERANCE, NONE
         for other in listed(walk.candidates, child):
             if positions[other] < positions[child]:
-                gain = change_of(walk, child, other, NONE)
-                if gain < best:
-                    best, chosen = gain, other
-        if chosen == NONE:
+                promised = change_of(walk, child, other, NONE, -math.inf)
+                if promised < best:
+                    best, chosen = promised, other
+        if chosen == NONE or steps == _MAX_CLIMB:
             break
-        change += _apply(walk, child, chosen, NONE)
+        if change_of(walk, child, chosen, NONE, math.inf) < -TOLERANCE:  # the cache now knows, if it does not
+            change, steps = change + _apply(walk, child, chosen, NONE), steps + 1
     return change
 
 
 @subroutine
 def _apply(walk: Walk, child: int, first: int, second: int) -> float:
-    change = change_of(walk, child, first, second)
+    change = change_of(walk, child, first, second, math.inf)
     for parent in (first, second):
         if parent != NONE:
             toggle(walk, child, parent)
@@ -260,4 +268,4 @@ def mark_useful(state: Walk, children: Ints, parents: Ints, useful: Flags) -> No
         child, parent = children[pair], parents[pair]
         if parent != child and not has_arc(walk.tom, parent, child):
             cost = arc_cost(walk.rules, parent, child)
-            useful[pair] = cost < math.inf and change_of(walk, child, parent, NONE) < max(cost, 0.0)
+            useful[pair] = cost < math.inf and change_of(walk, child, parent, NONE, -math.inf) < max(cost, 0.0)

@@ -12,12 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from mbsplit_learners.compiled.arrays import Flags, Floats, Ints, Words
+from mbsplit_learners.compiled.arrays import Flags, Floats, Ints, Words, scramble
 from mbsplit_learners.compiled.kernel import brief_inner_kernel, brief_kernel, inlined, subroutine
-from mbsplit_learners.compiled.reference import by_reference
-from mbsplit_learners.data.counting import NO_KEY
+from mbsplit_learners.compiled.reference import by_reference, call
 from mbsplit_learners.limits import MAX_PARENTS
-from mbsplit_learners.local.families import Scorer, cache_slot, child_key, count_and_cost
+from mbsplit_learners.local.families import ADDED, EXACT, REMOVED, Scorer, cache_slot, child_key
 
 NONE = -1
 REQUIRED = -math.inf
@@ -82,7 +81,7 @@ class Tom(NamedTuple):
     degrees: Ints  # [variable]: how many parents
     positions: Floats  # [variable]
     hashes: Words  # [variable]: of its family
-    costs: Floats  # [variable]: of its table
+    costs: Floats  # [variable]: of its local model
 
     def copy(self) -> "Tom":
         return Tom._make(array.copy() for array in self)
@@ -91,6 +90,8 @@ class Tom(NamedTuple):
         return tuple(sorted(self.parents[child, : self.degrees[child]].tolist()))
 
     def set_parents(self, child: int, parents: tuple[int, ...] | list[int]) -> None:
+        if len(parents) > MAX_PARENTS:
+            raise ValueError(f"a variable may have at most {MAX_PARENTS} parents")
         self.parents[child, : len(parents)] = parents
         self.degrees[child] = len(parents)
 
@@ -180,24 +181,47 @@ def is_fixed(rules: Rules, parent: int, child: int) -> bool:
 
 @subroutine
 def cost_toggling(walk: Walk, child: int, first: int, second: int) -> float:
-    """The cost of `child`'s table if up to two variables joined or left its parents."""
+    """The cost of `child`'s family if up to two variables joined or left its parents."""
     scorer = walk.scorer
     family_hash = walk.tom.hashes[child] ^ scorer.keys[first] ^ scorer.keys[second]
     slot = cache_slot(scorer, family_hash)
     if scorer.cached_hashes[slot] != family_hash:
-        scorer.cached_costs[slot] = _count_toggling(walk, child, first, second, family_hash)
+        scorer.cached_costs[slot] = _ask_toggling(walk, child, first, second, EXACT, 0.0)
         scorer.cached_hashes[slot] = family_hash
     return scorer.cached_costs[slot]
 
 
 @subroutine
-def _count_toggling(walk: Walk, child: int, first: int, second: int, family_hash: np.uint64) -> float:
-    tom, family, size = walk.tom, walk.scorer.counter.family, 0
+def _estimate_toggling(walk: Walk, child: int, first: int, leaving: int) -> float:
+    """As `cost_toggling`, but a hopeful estimate will do. `leaving` is NONE, unless `first` joins in its place."""
+    scorer = walk.scorer
+    family_hash = walk.tom.hashes[child] ^ scorer.keys[first] ^ scorer.keys[leaving]
+    slot = cache_slot(scorer, family_hash)
+    if scorer.cached_hashes[slot] == family_hash:
+        return scorer.cached_costs[slot]
+    estimate_hash = scramble(family_hash + walk.tom.hashes[child])
+    estimate_slot = cache_slot(scorer, estimate_hash)
+    if scorer.cached_hashes[estimate_slot] == estimate_hash:
+        return scorer.cached_costs[estimate_slot]
+    base_cost = walk.tom.costs[child] if leaving == NONE else cost_toggling(walk, child, leaving, NONE)
+    cost = _ask_toggling(walk, child, first, leaving, REMOVED if has_arc(walk.tom, first, child) else ADDED, base_cost)
+    if not scorer.exact[0]:
+        slot, family_hash = estimate_slot, estimate_hash
+    scorer.cached_hashes[slot], scorer.cached_costs[slot] = family_hash, cost
+    return cost
+
+
+@subroutine
+def _ask_toggling(walk: Walk, child: int, first: int, second: int, job: int, base_cost: float) -> float:
+    tom, scorer, size = walk.tom, walk.scorer, 0
+    family, base_key = scorer.family, tom.hashes[child] ^ scorer.keys[first] ^ scorer.keys[second]
     for toggled in (first, second):
         if toggled != NONE and not has_arc(tom, toggled, child):
             family[size] = toggled
             size += 1
-    joining = size
+    base_key = base_key ^ scorer.keys[family[0]] if size else np.uint64(0)
+    if job == REMOVED:
+        family[0], size = first, 1
     for parent in tom.parents[child, : tom.degrees[child]]:
         if parent != first and parent != second:
             family[size] = parent
@@ -205,13 +229,15 @@ def _count_toggling(walk: Walk, child: int, first: int, second: int, family_hash
     if size > MAX_PARENTS:
         return math.inf
     family[size] = child
-    base_key = family_hash ^ walk.scorer.keys[family[0]] if joining else NO_KEY
-    return count_and_cost(walk.scorer, size + 1, base_key)
+    return float(call(scorer.cost_family, scorer.chooser, job, size + 1, base_key, base_cost, 0.0))
 
 
 @subroutine
-def change_of(walk: Walk, child: int, first: int, second: int) -> float:
-    """How much longer the message gets if up to two variables join or leave `child`'s parents."""
+def change_of(walk: Walk, child: int, first: int, second: int, bar: float) -> float:
+    """How much longer the message gets if up to two variables join or leave `child`'s parents.
+
+    An answer of `bar` or more may be only a hopeful estimate. So a bar of minus infinity asks for no more than that.
+    """
     if walk.rules.frozen[child]:
         return math.inf
     change = -walk.tom.costs[child]
@@ -219,7 +245,14 @@ def change_of(walk: Walk, child: int, first: int, second: int) -> float:
         if parent != NONE:
             cost = arc_cost(walk.rules, parent, child)
             change += -cost if has_arc(walk.tom, parent, child) else cost
-    return change + cost_toggling(walk, child, first, second) if abs(change) < math.inf else math.inf
+    if not abs(change) < math.inf:
+        return math.inf
+    swapping = second != NONE and has_arc(walk.tom, second, child) and not has_arc(walk.tom, first, child)
+    if bar < math.inf and (second == NONE or swapping):
+        estimate = change + _estimate_toggling(walk, child, first, second)
+        if estimate >= bar:
+            return estimate
+    return change + cost_toggling(walk, child, first, second)
 
 
 @subroutine
@@ -299,7 +332,7 @@ def touches(tom: Tom, child: int, variables: Ints) -> bool:
 
 @brief_inner_kernel
 def rescore(state: Walk, unseen: Ints) -> float:
-    """Bring hashes and costs up to date. Returns the cost of the arcs, and of the tables that hold none of `unseen`."""
+    """Bring hashes and costs up to date. Returns the cost of the arcs, and of the families with none of `unseen`."""
     walk = by_reference(state)
     tom, length = walk.tom, 0.0
     for child in range(len(tom.costs)):
@@ -308,7 +341,7 @@ def rescore(state: Walk, unseen: Ints) -> float:
             tom.hashes[child] ^= walk.scorer.keys[parent]
             cost = arc_cost(walk.rules, parent, child)
             length += 0.0 if cost == REQUIRED or walk.rules.frozen[child] else cost
-        skipped = walk.scorer.counter.rows.arities[child] == 1 or touches(tom, child, unseen)
+        skipped = walk.scorer.arities[child] == 1 or touches(tom, child, unseen)
         tom.costs[child] = 0.0 if skipped else cost_toggling(walk, child, NONE, NONE)
         length += tom.costs[child]
     return length

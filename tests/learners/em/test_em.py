@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+from mbsplit_learners.em.mean_field import infer
 from scipy.special import entr, logsumexp
 
 from mbsplit_learners.compiled.arrays import random_words
 from mbsplit_learners.em.exact import count_from_q, make_em, run_em
-from mbsplit_learners.em.mean_field import infer
 from mbsplit_learners.limits import MISSING
 from mbsplit_learners.local.table import SCORES, make_priors, set_pseudo_counts
 from tests.learners.reference import Data, draw_data, scored_length

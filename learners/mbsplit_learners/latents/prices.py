@@ -1,0 +1,22 @@
+"""What a latent adds to the structure's cost, its arcs apart."""
+
+import math
+
+from mbsplit_learners.model import LatentNode
+from mbsplit_learners.problem import Problem
+
+PLACE_COST = 2.0
+"""Of a latent with parents. A root needs no place in the order, so of equivalent networks it is the one shown."""
+STATE_COST = 4.0
+"""Of each class beyond two. Relabelling earns back ln(states), so without this spare classes would be nearly free."""
+TRAIT_COST = 3.0
+"""A trait behind three numbers fits exactly as well as arcs among them, at the same price. This settles that tie."""
+TRIGGER_CREDIT = 14.0
+"""Beyond the cost of one arc, which grows with the network. It is about the log odds against an unfaithful network."""
+
+
+def latent_price(problem: Problem, latent: LatentNode, has_parents: bool) -> float:
+    """The relabellings of classes are credited, as each is the same model."""
+    price = TRAIT_COST if latent.trait else STATE_COST * (latent.states - 2) - math.lgamma(latent.states + 1)
+    price += PLACE_COST * has_parents if latent.trigger is None else -TRIGGER_CREDIT - problem.arc_cost(-1, -1)
+    return price * problem.score.structure_weight
