@@ -133,6 +133,14 @@ def test_a_bad_file_gets_its_message_and_the_settings_are_kept(page):
     expect(page.locator("#tiers .chip")).to_have_text(["frail×", "pill×"])
 
 
+def test_a_question_about_a_column_is_answered_in_the_page(page):
+    open_file(page, "counts.csv", b"a,b,Freq\nx,u,30\nx,v,12\ny,u,7\ny,v,51\n")
+    expect(page.get_by_role("alert")).to_contain_text("choose “Counts” for 'Freq'")
+    page.get_by_label("Change: Freq").click()
+    page.get_by_label("Read it as").select_option("Counts")
+    expect(page.locator(".distribution").first).to_have_text("y 58%, x 42%")
+
+
 def test_what_is_known_is_stated_by_clicking_and_users_text_stays_text(page, server):
     open_file(page, "known.csv", trial(50).rename(columns={"frail": MARKUP, "ward's coin": "constructor"}))
     page.get_by_role("link", name="2 What you know").click()

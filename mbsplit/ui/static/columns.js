@@ -6,6 +6,7 @@ import { controls, inputFor, news, reading, save, settings } from "./settings.js
 const PAGE = 50;
 const MAX_BARS = 40;
 const KINDS = { number: "A number", bins: "Bins", ordered: "Ordered categories", categories: "Categories" };
+const NUMBERS = { date: "A date", time: "A time" };
 
 const ownControls = controls.filter((control) => control.place === "column");
 let shown = PAGE;
@@ -27,7 +28,7 @@ function distribution({ kind, shares, states, range, unit }) {
 }
 
 function readAs(column) {
-  if (column.kind) return [KINDS[column.kind], column.states && ` (${column.states.length})`, column.note && remark(column.note)];
+  if (column.kind) return [(column.range && NUMBERS[column.unit]) || KINDS[column.kind], column.states && ` (${column.states.length})`, column.note && remark(column.note)];
   const role = ownControls.find((control) => control.kind === "role" && settings.columns[column.name]?.[control.name]);
   if (role) return element("span", { class: "tag" }, role.label);
   if (column.absent) return element("span", { class: "tag error" }, "Not in this file");

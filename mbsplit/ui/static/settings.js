@@ -35,11 +35,11 @@ export async function save() {
 
 /** A message names an option as the command line does. Here it is named as its control is. */
 export function showFault(message = "") {
-  const named = (flag, name) => {
+  const named = (words, verb, name, space = "") => {
     const control = controls.find((each) => each.name === name.replaceAll("-", "_"));
-    return control ? `“${control.label}”` : flag;
+    return control ? `${verb ? "choose " : ""}“${control.label}”${space && control.place === "column" ? " for " : space}` : words;
   };
-  byId("fault").textContent = message.replace(/--(?:no-)?([a-z][a-z-]*)/g, named);
+  byId("fault").textContent = message.replace(/(pass )?--(?:no-)?([a-z][a-z-]*)( (?='))?/g, named);
 }
 
 /** The input for one option. `values` holds what was typed, under the option's name. */
