@@ -8,6 +8,7 @@ from mbsplit.inference.strengths import has_order
 from mbsplit.inference.units import spell_number
 from mbsplit.model.network import Network, Variable
 from mbsplit.model.table import DATE, TIME
+from mbsplit_learners.completion.nodes import along
 from mbsplit_learners.local.fitted import NOISE_NODES, NOISE_REACH, Kind
 
 _KINDS = {
@@ -40,28 +41,28 @@ def describe_model(network: Network, variable: Variable) -> str:
     elif model.kind in (Kind.NOISY_OR, Kind.NOISY_AND):
         what = _noisy(variable, parents)
     elif model.kind == Kind.REGRESSION:
-        what = _regression(network, variable, parents)
+        what = _regression(network, variable)
     elif model.kind == Kind.LOGIT and len(variable.states) > 2:
         what = f"each state's log odds shift with {_and(list(variable.parents))}"
     else:
-        which = variable.states[1] if len(variable.states) == 2 else "a higher state"
-        terms = [
-            _term(network, parent, effect[:, 0], 1.0) for parent, effect in zip(parents, model.effects, strict=True)
-        ]
-        what = f"the log odds of {which} {_and([f'go {term}' for term in terms])}"
+        which = state_label(variable, 1) if len(variable.states) == 2 else "a higher state"
+        what = f"the log odds of {which} go {_terms(network, variable, 1.0, '')}"
     kind = kind_name(variable)
     binned = " over its bins" if variable.scale and model.kind != Kind.REGRESSION else ""
     return f"{'An' if kind[0] == 'o' else 'A'} {kind}{binned}: {what}."
 
 
-def _regression(network: Network, variable: Variable, parents: list[Variable]) -> str:
-    """Sizes are told only if the response is straight, as they are then in the variable's own units."""
-    model, slope = variable.model, _slope(_axis(variable), variable.model.response)
-    unit = None if slope is None else 1 / slope
-    terms = [_term(network, parent, effect[:, 0], unit) for parent, effect in zip(parents, model.effects, strict=True)]
-    size = "" if unit is None else f" of standard deviation {_figure(unit)}"
-    stretched = "on a scale stretched to suit it, " if unit is None else ""
-    return f"{stretched}it {_and([f'goes {term}' for term in terms])}, with {_shape(model.noise)} noise{size}"
+def _regression(network: Network, variable: Variable) -> str:
+    """Sizes are in the variable's own units. On a stretched scale they are those of the middle of its range."""
+    model, axis = variable.model, _axis(variable)
+    slope, about, preamble = _slope(axis, model.response), "", ""
+    if slope is None:
+        middle = np.interp([-1, 1], variable.scale.scores if variable.scale else axis, np.arange(len(axis)))
+        slope = float(np.ptp(along(model.response, middle)) / max(np.ptp(along(axis, middle)), 1e-300))
+        about, preamble = "about ", "on a stretched scale, so that these sizes hold near its middle, "
+    unit = 1 / max(slope, 1e-300)
+    noise = f"{_shape(model.noise)} noise of standard deviation {about}{_figure(unit)}"
+    return f"{preamble}it goes {_terms(network, variable, unit, about)}, with {noise}"
 
 
 def _shape(noise: Floats) -> str:
@@ -73,24 +74,25 @@ def _shape(noise: Floats) -> str:
     return "skewed" if abs(third) > _SKEWED * second**1.5 else "non-normal"
 
 
-def _term(network: Network, parent: Variable, effect: Floats, unit: float | None) -> str:
-    """Such as `up by 0.4 for each unit of age`. `unit` turns the effect into the size that is told, if one is."""
-    steps, way = np.diff(effect), "up" if effect[-1] >= effect[0] else "down"
-
-    def by(change: float) -> str:
-        return "" if unit is None else f" by {_figure(abs(change) * unit)}"
-
-    if len(effect) == 2 and parent.scale is None:
-        return f"{way}{by(steps[0])} where {state_label(parent, 1)}"
-    if not has_order(parent):
-        low, high = parent.states[effect.argmin()], state_label(parent, int(effect.argmax()))
-        return f"up{by(np.ptp(effect))} where {high} rather than {low}"
-    if (slope := _slope(_axis(parent), effect)) is not None:
-        own = {DATE: "day", TIME: "hour"}.get(network.column(parent.name).unit, "unit")
-        step = "standard deviation" if parent.trait else own if parent.scale else "step"
-        return f"{way} with {parent.name}" if unit is None else f"{way}{by(slope)} for each {step} of {parent.name}"
-    both_ways = min(steps.clip(0).sum(), -steps.clip(max=0).sum()) > 0.15 * np.ptp(effect)
-    return f"{'up and down' if both_ways else way} along a curve with {parent.name}"
+def _terms(network: Network, child: Variable, unit: float, about: str) -> str:
+    """Such as `up by 0.4 for each unit of age and down by 2 where sex = male`. An effect of 1 is worth `unit`."""
+    terms = []
+    for name, effects in zip(child.parents, child.model.effects, strict=True):
+        parent, effect = network[name], effects[:, 0] * unit
+        way, slope = "up" if effect[-1] >= effect[0] else "down", _slope(_axis(parent), effect)
+        if len(effect) == 2 and parent.scale is None:
+            terms.append(f"{way} by {about}{_figure(np.ptp(effect))} where {state_label(parent, 1)}")
+        elif not has_order(parent):
+            low, high = parent.states[effect.argmin()], state_label(parent, int(effect.argmax()))
+            terms.append(f"up by {about}{_figure(np.ptp(effect))} where {high} rather than {low}")
+        elif slope is not None:
+            own = {DATE: "day", TIME: "hour"}.get(network.column(name).unit, "unit")
+            step = "standard deviation" if parent.trait else own if parent.scale else "step"
+            terms.append(f"{way} by {about}{_figure(abs(slope))} for each {step} of {name}")
+        else:  # A bend where there are few cases does not change the arc's sign, so it is not told here either.
+            way = {"+": "up", "-": "down"}.get(network.strengths[name, child.name].sign, "up and down")
+            terms.append(f"{way} {'along a curve' if parent.scale or parent.trait else 'unevenly'} with {name}")
+    return _and(terms)
 
 
 def _noisy(variable: Variable, parents: list[Variable]) -> str:

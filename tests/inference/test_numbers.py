@@ -33,6 +33,13 @@ def test_a_query_takes_and_returns_numbers_within_its_stated_error():
     assert list(answer.probabilities.values()) == pytest.approx(chances, abs=4 * answer.error)
 
 
+def test_several_unknown_numbers_are_sampled_independently():
+    parents = [number(f"x{i}", 0, 10) for i in range(4)]
+    answer = Network([*parents, number("y", 0, 25, 15, [straight(parent, 1) for parent in parents])]).query("y")
+    assert answer.error < 0.002
+    assert answer.interval == pytest.approx((-49, 49), abs=0.5)
+
+
 def test_setting_a_number_cuts_it_from_its_parents():
     network = chain()
     assert network.query("z", do={"y": 125}).mean == pytest.approx(-20, abs=0.05)
@@ -153,7 +160,7 @@ def test_a_loading_is_the_share_of_an_items_spread_that_the_trait_explains():
     ("name", "words"),
     [
         ("age", "A number with no parents."),
-        ("income", "it goes up by 2.5 for each unit of age and goes down by 20 where smoker = yes, with normal noise"),
+        ("income", "it goes up by 2.5 for each unit of age and down by 20 where smoker = yes, with normal noise"),
         ("q3", "An ordinal logit: the log odds of a higher state go down by 1.5 for each standard deviation of H1."),
         ("sick", "chance of making it yes: smoker = yes (50%), q1 = high (70%), and all else (10%)"),
         ("smoker", "A tree: the states of age are pooled into 2 groups."),
@@ -161,6 +168,13 @@ def test_a_loading_is_the_share_of_an_items_spread_that_the_trait_explains():
 )
 def test_a_model_in_words(name, words):
     assert words in survey().network.describe(name)
+
+
+def test_sizes_on_a_stretched_scale_are_those_near_the_middle():
+    """ln y = 3 + 0.1 x + noise, so y rises by about 0.1 exp(3) for each unit of x."""
+    x, y = number("x", 0, 1), number("y", 0, 0.2, 0.1 * np.sqrt(3), [straight(number("x", 0, 1), 0.1)])
+    y = replace(y, scale=replace(y.scale, knots=np.exp(3 + y.scale.knots)))
+    assert "up by about 2.02 for each unit of x" in Network([x, y]).describe("y")
 
 
 def test_a_table_put_in_place_of_a_model_takes_over():

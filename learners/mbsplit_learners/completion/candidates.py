@@ -11,11 +11,10 @@ from mbsplit_learners.completion.factors import add_effect, chance, distribution
 from mbsplit_learners.completion.noise import HALF_LN_2PI, log_density, normal_quantile, quantile
 from mbsplit_learners.completion.packing import MODERATE, NONE, REGRESSION, TABLE
 from mbsplit_learners.completion.scales import along, as_recorded, inverse, piece_of
+from mbsplit_learners.completion.spreading import STRIDES
 from mbsplit_learners.completion.state import KNOWN, Work
 
 _TINY = 1e-150
-_GOLDEN = (math.sqrt(5) - 1) / 2
-"""Shifting each particle's strata by this much more than the last one's spreads them evenly."""
 
 
 @subroutine
@@ -129,9 +128,9 @@ def _aim(work: Work, variable: int, particle: int, centre: float) -> tuple[float
 def extend_by_number(work: Work, variable: int, particles: int, start: int) -> int:
     """Each particle takes stratified draws, as many as its weight is worth. Returns the number of candidates."""
     own, values = work.model.variables[variable], work.model.values
-    total, shift = 0, uniform(work.random)
+    total, shift, stride = 0, uniform(work.random), STRIDES[work.cells[variable].step % len(STRIDES)]
     for particle in range(particles):
-        count, shift = max(int(work.weights[particle] * len(work.weights)), 1), (shift + _GOLDEN) % 1.0
+        count, shift = max(int(work.weights[particle] * len(work.weights)), 1), (shift + stride) % 1.0
         sum_unknown_parents(work, variable, particle, variable)
         centre = work.drive[0] if own.kind == REGRESSION else 0.0
         mean, spread, caution = _aim(work, variable, particle, centre) if own.kind == REGRESSION else (0.0, 1.0, 1.0)

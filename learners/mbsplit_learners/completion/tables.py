@@ -13,6 +13,7 @@ from mbsplit_learners.completion.factors import add_effect, distribution
 from mbsplit_learners.completion.nodes import Node, along, check_positions
 from mbsplit_learners.completion.noise import interval
 from mbsplit_learners.completion.packing import pack
+from mbsplit_learners.completion.spreading import STRIDES
 from mbsplit_learners.completion.state import Work, workspace
 from mbsplit_learners.local.fitted import Kind
 
@@ -61,16 +62,10 @@ def points_within_states(node: Node, points: int, place: int) -> Floats:
     scale = node.scale
     if scale is None:
         return np.repeat(np.arange(node.states, dtype=np.float64)[:, None], points, 1)
-    ranks = _shuffled_ranks(points, place)
+    ranks = np.argsort(np.argsort(np.arange(points) * STRIDES[place % len(STRIDES)] % 1))
     bounds = np.concatenate([[0], ndtr(along(scale.scores, scale.cuts)), [1]])
     scores = ndtri((bounds[:-1, None] + np.diff(bounds)[:, None] * (ranks + 0.5) / points).clip(1e-12, 1 - 1e-12))
     return np.interp(scores, scale.scores, np.arange(len(scale.scores)))
-
-
-def _shuffled_ranks(points: int, place: int) -> Floats:
-    """The multiples of a prime's square root, modulo one, spread evenly against those of any other prime."""
-    prime = [n for n in range(2, 20 * place + 20) if all(n % d for d in range(2, int(n**0.5) + 1))][place]
-    return np.argsort(np.argsort(np.arange(points) * np.sqrt(prime) % 1)).astype(np.float64)
 
 
 @inner_kernel
