@@ -69,7 +69,7 @@ class Effect(Interval):
     """How much the outcome changes if the treatment is set to the second of `values` and not the first.
 
     `estimate` is that of the most probable answer, and `low` and `high` take in every probable one. The answer that the
-    outcome comes first gives the estimate only if it is twice as probable as all the others.
+    outcome comes first gives the estimate only if its probability is above 0.9.
     """
 
     treatment: str

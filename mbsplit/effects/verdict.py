@@ -15,8 +15,8 @@ _MOST_UNANSWERED = 0.1
 _MOST_UNMATCHED = 0.5
 _ALIKE = 0.125
 """Two answers by one method are told as one if they differ by this share of the interval: half a standard error."""
-_SURELY_REVERSED = 2 / 3
-"""An open arc between the two has even odds, so it takes more than that for "outcome first" to give the estimate."""
+_SURELY_REVERSED = 0.9
+"""Below this, the estimate is that of the networks in which the treatment can act, since the question supposes so."""
 
 
 def verdict(study: Study, answers: Sequence[Answer], ordered: bool, notes: Sequence[str]) -> Effect:

@@ -1,40 +1,76 @@
-"""The tutorial's commands run, and what it says of their results is so."""
+"""The tutorials' commands run, and what they say of the results is so."""
 
 import re
 import shlex
-import shutil
 
+import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import mbsplit
-from tests.learning.helpers import ROOT, neighbours, run
-
-TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
-
-
-def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", TUTORIAL, re.MULTILINE | re.DOTALL)
+from mbsplit.cli import build_app
+from tests.learning.helpers import ROOT, neighbours
 
 
-def test_the_tutorial(shared, tmp_path):
-    shutil.copy(shared / "data" / "sachs.2005.continuous.txt", tmp_path)
-    (tmp_path / "known.txt").write_text(*blocks("text"))
-    commands = [shlex.split(line) for block in blocks("sh") for line in block.splitlines()]
-    printed = [run(tmp_path, *command[1:], check=True).stdout for command in commands]
-    run(tmp_path, *blocks("python"), python=["-c"], check=True)
+class Followed:
+    """A tutorial, with each of its blocks carried out in turn in the working folder."""
 
-    assert "(strong evidence)" in printed[0]
-    assert max(map(len, neighbours(mbsplit.load(tmp_path / "first.mbsplit")).values())) >= 9
-    assert "The effect rests on the direction of" in printed[1]
-    assert "raf -> mek" in printed[2]
-    assert "rests on the tables of the latent condition" in printed[5]
-    assert "direction" not in printed[5]
-    for name in ("first.html", "sachs.html", "sachs.xdsl", "sachs.svg", "sachs.latents.csv", "sachs.bif"):
-        assert (tmp_path / name).stat().st_size
+    def __init__(self, page):
+        text = (ROOT / "docs" / page).read_text("utf-8")
+        self.printed, self.shown, self.variables = [], [], {}
+        for language, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+            if language == "python":
+                exec(block, self.variables)
+            elif language == "text":
+                with open("known.txt", "w") as file:
+                    file.write(block)
+            elif language == "sh":
+                done = CliRunner().invoke(build_app(), shlex.split(block)[1:], catch_exceptions=False)
+                assert done.exit_code == 0, done.output
+                self.printed.append(done.stdout)
+            else:
+                self.shown.append(block)
 
-    model = mbsplit.load(tmp_path / "sachs.mbsplit")
-    for target in ("mek", "akt"):
-        stated = re.search(rf"^\| `{target}` \|(.*)\|$", TUTORIAL, re.MULTILINE)[1].split("|")
-        answers = [model.query(target, **asked) for asked in ({}, {"given": {"raf": 200}}, {"do": {"raf": 200}})]
-        top = model.network[target].states[-1]
-        assert [answer[top] for answer in answers] == pytest.approx(list(map(float, stated)), abs=0.05)
+
+def figures(text):
+    """The first estimate and its interval."""
+    return [float(each) for each in re.search(r"(\S+) \(95% interval (\S+) to (\S+)\)", text).groups()]
+
+
+def test_from_a_file_to_an_effect(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tutorial = Followed("tutorial.md")
+    early, _, everyone, women, checked = tutorial.printed
+
+    gains = pd.read_csv("nhefs.csv").groupby("qsmk").wt82_71.mean()
+    assert gains[1] - gains[0] == pytest.approx(2.5, abs=0.05)
+    assert "NOT SETTLED" in early
+    assert "the outcome comes before the treatment" in early
+    assert (tmp_path / "nhefs.html").stat().st_size
+    for printed, shown in zip([everyone, women], tutorial.shown, strict=True):
+        assert "NOT SETTLED" not in printed
+        assert figures(printed) == pytest.approx(figures(shown), abs=0.1)
+    assert "overlap is good" in everyone
+    assert re.match(r"Independences: \d+ implied", checked)
+    found = tutorial.variables["found"]
+    assert len(found.answers[0].adjusted) == 9
+    assert [found.estimate, found.low, found.high] == pytest.approx(figures(everyone), abs=0.005)
+
+
+def test_from_a_questionnaire_to_its_traits(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    *_, checked = Followed("questionnaire.md").printed
+
+    joined = neighbours(mbsplit.load("found.mbsplit")).values()
+    for letter in "CN":
+        assert any(sum(name[0] == letter for name in items) >= 4 for items in joined)
+    assert re.search("C5 and N4|N4 and C5", checked)
+
+    answers, people = pd.read_csv("personality.csv"), pd.read_csv("people.latents.csv")
+    answers[["C4", "C5"]] *= -1
+    for latent in "conscientiousness", "neuroticism":
+        scale = answers.filter(regex=f"^{latent[0].upper()}").sum(axis=1, skipna=False)
+        scores = people[latent]
+        if not pd.api.types.is_numeric_dtype(scores):  # each class stands for its members' mean
+            scores = scale.groupby(scores).transform("mean")
+        assert abs(scale.corr(scores)) > 0.8

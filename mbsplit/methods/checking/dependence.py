@@ -78,7 +78,15 @@ def unexplained_dependence(seen: Floats, expected: Floats, worth: float) -> Depe
     # Half a case in each cell keeps one stray case in a cell that should be empty from deciding the test.
     statistic = float(np.sum((seen - expected) ** 2 / (expected + 0.5)))
     freedom = (seen.shape[0] - 1) * (seen.shape[1] - 1)
-    return Dependence(_strength(statistic - freedom, seen.sum()), float(chdtrc(freedom, statistic * worth)))
+    # Ratings mostly err by rising together, which a test of that trend alone finds far sooner.
+    steps = [
+        np.arange(len(margin)) - np.average(np.arange(len(margin)), weights=margin)
+        for margin in (seen.sum(1), seen.sum(0))
+    ]
+    trend = np.outer(*steps)
+    found = [(statistic, freedom), (np.sum((seen - expected) * trend) ** 2 / np.sum((expected + 0.5) * trend**2), 1)]
+    p_value, excess = min((chdtrc(freedom, statistic * worth), statistic - freedom) for statistic, freedom in found)
+    return Dependence(_strength(excess, seen.sum()), min(2 * float(p_value), 1.0))
 
 
 def tested_terms(regressor: Regressor, values: Floats, weights: Floats) -> Floats:
