@@ -158,7 +158,7 @@ def main() -> None:
     parser.add_argument("--out", help="a CSV file for every question's figures")
     parser.add_argument("--as-peer", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    keys = list(product(arguments.designs, FORMS, arguments.seeds))
+    keys = [(design, form, seed) for seed in arguments.seeds for design in arguments.designs for form in FORMS]
     if arguments.as_peer:
         print(json.dumps([dowhy(Question(*key), arguments.rows) for key in keys]))
         return
@@ -168,6 +168,7 @@ def main() -> None:
         truth, unit = question.truth()
         known = {"design": design, "form": form, "seed": seed, "told": question.design.told}
         records.append(known | {"truth": truth, "unit": unit} | ours(question, arguments.rows))
+        print(json.dumps(records[-1]), file=sys.stderr, flush=True)
     results = pd.DataFrame(records)
     if arguments.peer_python:
         peer = subprocess.run([arguments.peer_python, *sys.argv, "--as-peer"], stdout=subprocess.PIPE, check=True)
