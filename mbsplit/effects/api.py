@@ -8,7 +8,7 @@ from typing import Any
 from mbsplit.comparison.graphs import observed_names, opened
 from mbsplit.effects.answers import Effect
 from mbsplit.effects.cases import experiment_rows
-from mbsplit.effects.plans import experiment_plan, make_plans
+from mbsplit.effects.plans import experiment_plan, forward_plan, make_plans
 from mbsplit.effects.question import pose
 from mbsplit.effects.readings import Order, readings
 from mbsplit.effects.study import Study
@@ -97,15 +97,22 @@ def _dimensions(model: Network | Result | MixedGraph) -> dict[str, int]:
 
 def _by_model(model: Network | Result | MixedGraph, study: Study, order: Order, progress: Progress | None) -> Effect:
     question, shown = study.question, observed_names(model)
-    for name in question.treatment.name, question.outcome.name:
+    treatment, outcome = question.treatment.name, question.outcome.name
+    for name in treatment, outcome:
         if name not in shown:
             raise MbsplitError(f"the model has no observed variable {name!r}{suggest(name, shown)}")
-    found = readings(model, order, question.treatment.name, question.outcome.name)
+    found = readings(model, order, treatment, outcome)
     columns = {column.name for column in study.table.columns}
-    plans = make_plans(found, order, question, columns - (set(found[0].dag) - set(shown)))
+    observed = columns - (set(found[0].dag) - set(shown))
+    plans, ordered = make_plans(found, order, question, observed), outcome in order.after(treatment)
+    if not isinstance(model, Result):
+        ordered = plans[0].ordered
+    elif [plan.routes[0].method for plan in plans] == ["outcome first"] and outcome not in order.before(treatment):
+        # A learned direction can be wrong however probable it is, so it cannot rule out an effect by itself.
+        plans.append(forward_plan(found[0], order, question, observed))
     notes = []
     if absent := [name for name in shown if name not in columns]:
         notes.append(f"The table gives no values of {listed(absent)}, which is taken to be hidden.")
     if not isinstance(model, MixedGraph) and not model.finished:
         notes.append("The search for the network was cut short.")
-    return verdict(study, study.answers(plans, progress), plans[0].ordered, notes)
+    return verdict(study, study.answers(plans, progress), ordered, notes)

@@ -6,7 +6,7 @@ outcome may change, and whatever would open a path between them through a collid
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import networkx as nx
@@ -76,6 +76,13 @@ def make_plans(readings: list[Reading], order: Order, question: Question, observ
             plans += [] if plan in plans else [plan]
         plan.probability += view.probability
     return sorted(plans, key=lambda plan: -round(plan.probability, 9))
+
+
+def forward_plan(reading: Reading, order: Order, question: Question, observed: Collection[str]) -> Plan:
+    """The plan, of no probability, for a reading that has the outcome first, should it be wrong about that."""
+    dag = _without_arcs_from(reading.dag, [question.outcome.name])
+    (plan,) = make_plans([Reading(1.0, dag, dag)], order, question, observed)
+    return replace(plan, probability=0.0)
 
 
 def experiment_plan(order: Order, question: Question, observed: Collection[str]) -> Plan:

@@ -40,7 +40,9 @@ class Study:
 
     def answers(self, plans: Sequence[Plan], progress: Progress | None) -> list[Answer]:
         held = np.cumsum([plan.probability for plan in plans])
-        plans = plans[: min(int(np.searchsorted(held, COVERED - 1e-9)) + 1, _MOST_ANSWERS)]
+        count = min(int(np.searchsorted(held, COVERED - 1e-9)) + 1, _MOST_ANSWERS)
+        # A zero that rests on directions alone is always set beside the likeliest alternative.
+        plans = plans[: max(count, 2) if plans[0].routes[0].method == "outcome first" else count]
         answers = []
         # One thread is fastest at these sizes. A model that has not converged is judged by its predictions like any.
         with threadpool_limits(1), warnings.catch_warnings():

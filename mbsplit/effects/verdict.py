@@ -20,7 +20,7 @@ _SURELY_REVERSED = 0.9
 
 
 def verdict(study: Study, answers: Sequence[Answer], ordered: bool, notes: Sequence[str]) -> Effect:
-    """`ordered` is whether anything but the question itself puts the treatment before the outcome."""
+    """`ordered` is whether the knowledge, or a graph that was not learned, puts the treatment before the outcome."""
     question, told = study.question, _merged(answers)
     treatment, outcome = question.treatment.name, question.outcome.name
     leading = next(
@@ -38,8 +38,7 @@ def verdict(study: Study, answers: Sequence[Answer], ordered: bool, notes: Seque
     assumptions = [rests_on(leading, treatment, outcome)]
     if not ordered and not doubts and not leading.low <= 0 <= leading.high:
         assumptions.append(
-            f"The network has no path from {treatment} to {outcome}, so the estimate also rests on the treatment "
-            "coming first. Tiers can say that it does."
+            f"It also rests on the treatment coming first. If {treatment} does come before {outcome}, say so in tiers."
         )
     return Effect(
         leading.estimate,
@@ -83,9 +82,11 @@ def _doubts(answers: Sequence[Answer], leading: Answer, treatment: str) -> Itera
     if not all(
         each.low <= leading.estimate <= each.high or leading.low <= each.estimate <= leading.high for each in answers
     ):
+        why = "The probable networks disagree"
+        if leading.method == "outcome first":
+            why = "The networks put the outcome first, but a table often gets a direction wrong"
         yield (
-            "The probable networks disagree, so the interval takes in all of their answers. "
-            f"Tiers that say what comes before {treatment} may settle it."
+            f"{why}, so the interval takes in every answer. Tiers that say what comes before {treatment} may settle it."
         )
     if (unanswered := 1 - sum(answer.probability for answer in answers)) > _MOST_UNANSWERED:
         yield f"Networks with a probability of {unanswered:.2f} in all call for yet other adjustments."

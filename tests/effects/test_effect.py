@@ -14,7 +14,7 @@ import mbsplit
 from mbsplit import Knowledge, MbsplitError
 from tests.effects.helpers import ask, graph, holds
 from tests.learning.helpers import run
-from tests.models import clinic
+from tests.models import clinic, from_arcs
 
 CONFOUNDED = "A>T A>Y T>Y"
 
@@ -212,6 +212,17 @@ def test_a_result_remembers_its_tiers():
 def test_an_outcome_that_comes_first_is_not_changed():
     found = ask(binary(6), "A>T A>Y Y>T")
     assert (found.estimate, found.low, found.high, found.settled) == (0, 0, 0, True)
+
+
+def test_a_learned_direction_alone_does_not_rule_out_an_effect():
+    frame = binary(6)
+    network = from_arcs("AT YT")
+    result = replace(clinic(), network=network, rankings=(), arc_probabilities={}, settled_arcs=())
+    found = ask(frame, result)
+    assert not found.settled
+    assert (found.low, found.high) == (0, ask(frame, CONFOUNDED).high)
+    known = ask(frame, result, knowledge=Knowledge(tiers=["Y", "T"]))
+    assert (known.high, known.settled) == (0, True)
 
 
 def test_groups_that_do_not_overlap_are_not_trusted():

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import mbsplit
 from mbsplit.cli import build_app
-from tests.learning.helpers import ROOT, neighbours
+from tests.learning.helpers import ROOT
 
 
 class Followed:
@@ -59,12 +59,15 @@ def test_from_a_file_to_an_effect(tmp_path, monkeypatch):
 
 def test_from_a_questionnaire_to_its_traits(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    *_, checked = Followed("questionnaire.md").printed
+    tutorial = Followed("questionnaire.md")
+    learned, checked = tutorial.printed
 
-    joined = neighbours(mbsplit.load("found.mbsplit")).values()
-    for letter in "CN":
-        assert any(sum(name[0] == letter for name in items) >= 4 for items in joined)
-    assert re.search("C5 and N4|N4 and C5", checked)
+    assert "neuroticism: a continuous trait, declared" in learned
+    shown = {item: float(loading) for item, loading in re.findall(r"(N\d) (\+0\.\d+)", *tutorial.shown)}
+    loadings = mbsplit.load("traits.mbsplit").network.loadings("neuroticism")
+    assert [loadings[item] for item in shown] == pytest.approx(list(shown.values()), abs=0.05)
+    assert len(shown) == 5
+    assert "N1 and N2 given neuroticism" in checked
 
     answers, people = pd.read_csv("personality.csv"), pd.read_csv("people.latents.csv")
     answers[["C4", "C5"]] *= -1
