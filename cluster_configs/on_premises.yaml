@@ -26,10 +26,10 @@ head_start_ray_commands:
   - ray stop
   - &private_folder mkdir -p /tmp/ray-$USER && test -O /tmp/ray-$USER && chmod 700 /tmp/ray-$USER
   - >-
-    RAY_TMPDIR=/tmp/ray-$USER RAY_JOB_START_TIMEOUT_SECONDS=3600
+    RAY_JOB_START_TIMEOUT_SECONDS=3600
     ray start --head --port=6379 --dashboard-host=127.0.0.1 --disable-usage-stats
-    --autoscaling-config=~/ray_bootstrap_config.yaml
+    --temp-dir=/tmp/ray-$USER/ray --autoscaling-config=~/ray_bootstrap_config.yaml
 worker_start_ray_commands:
   - ray stop
   - *private_folder
-  - RAY_TMPDIR=/tmp/ray-$USER ray start --address=$RAY_HEAD_IP:6379
+  - ray start --address=$RAY_HEAD_IP:6379

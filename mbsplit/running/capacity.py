@@ -49,7 +49,7 @@ class Capacity:
             found = f"the largest offers {_gibibytes(self._most_memory)}" if self._most_memory else "none offers both"
             raise MbsplitError(
                 f"a task needs a node with {wanted}, but {found}, and Ray is starting no other: "
-                "add a larger node, or a type of node whose `resources` state that much CPU and memory"
+                "add a larger node, or a type of node whose `resources` state that much, or learn without Ray"
             )
 
 

@@ -43,7 +43,8 @@ class RayTasks:
                 if last_call == math.inf and stop():
                     permit.withdraw()
                     waiting, last_call = enumerate(()), monotonic() + _GRACE_SECONDS
-                self._capacity.check(needs)
+                if last_call == math.inf:
+                    self._capacity.check(needs)
                 for index, task in islice(waiting, (self.workers or len(tasks)) - len(running)):
                     running[remote.remote(_pack(task), shared, permit)] = index
                 if not running:
