@@ -35,7 +35,7 @@ _WORK_PER_CELL = 40_000  # so that networks drawn from tables seldom reach the b
 _LEAST_CELLS = 150_000  # a small table is cheap to search fully
 _MOST_ROWS = 20_000  # a taller one has been searched on a sample first
 _NEAR_SHARE = 0.01  # of the message: within this, a latent behind a whole table is worth showing as the runner-up
-_ARC_SHARE = 0.15  # of the budget for latents, for one search over arcs
+_ARC_SHARE = 0.25  # of the budget for latents, for one search over arcs
 
 
 @dataclass(frozen=True)

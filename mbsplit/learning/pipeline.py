@@ -25,7 +25,7 @@ from mbsplit_learners.model import LatentNode, Model
 from mbsplit_learners.parameters import Parameters, parameterize
 from mbsplit_learners.posterior.twins import shared_among_twins, twins
 from mbsplit_learners.priors import Arc, Priors
-from mbsplit_learners.problem import Region, make_problem
+from mbsplit_learners.problem import Problem, Region, make_problem
 from mbsplit_learners.tasks import (
     ArcSearch,
     Blankets,
@@ -76,6 +76,7 @@ class Pipeline:
         """After a stop, each stage passes on what it has, so the best network so far comes out."""
         options, sample = self.options, _SAMPLE * max(self.options.effort, 1)
         self.screen()
+        seen = self.spread_piles()
         if options.merge == "hard":
             self.search_as_thesis()
         elif options.posits:
@@ -91,8 +92,22 @@ class Pipeline:
         if options.posterior:
             self.sample()
             self.gaps.weigh(self)
+        if seen is not None:
+            self.problem = seen
+            self.found.model = self.scored(self.found.model)
         hurried = not self.stages.finished
         return self.found, parameterize(self.problem, self.gaps.incomplete, self.found.model, self.rng(), hurried)
+
+    def spread_piles(self) -> Problem | None:
+        """Returns the problem as it was, if that is now another."""
+        seen = self.problem
+        if self.gaps.incomplete is not None or not any(any(scale.closed) for scale in seen.scales.values()):
+            return None
+        from mbsplit_learners.local.piles import with_piles_spread  # scipy takes long to import
+
+        opened = {variable: replace(scale, closed=(False, False)) for variable, scale in seen.scales.items()}
+        self.problem = replace(seen, scales=opened).refilled(with_piles_spread(seen.rows, seen.scales, self.rng()))
+        return seen
 
     def search(self) -> None:
         self.search_arcs(self.options.latents)

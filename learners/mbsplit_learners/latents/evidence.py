@@ -6,6 +6,7 @@ None of those is a hidden cause, so each is looked for here.
 
 import math
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,30 +30,40 @@ def is_real(space: Workspace, draft: Draft, latent: int, saving: float) -> bool:
     draft.focus = (latent,)
     if saving < _UNPROVEN and not _has_dependent_pair(space, draft, latent):
         return False
-    shared, hidden = sharing(space, draft, latent)
+    shared, hidden, third = sharing(space, draft, latent)
     if shared < _LEAST_SHARED or hidden < _LEAST_HIDDEN[bool(draft.hidden[latent].trait)]:
         return False
+    if third > _UNPROVEN:  # a mixture can take the place of one arc, but not of the dependence among three children
+        return True
     return saving > sum(private_gain(space, draft, latent, child) for child in draft.children(latent))
 
 
-def sharing(space: Workspace, draft: Draft, latent: int) -> tuple[float, float]:
-    """For the one latent in focus: the nits that its children save by sharing it, against a private copy for each.
+class Sharing(NamedTuple):
+    saved: float
+    """The nits that the children save by sharing the latent, against a private copy for each."""
+    hidden: float
+    """The least share of its uncertainty that is left by its parents together with any one child."""
+    third: float
+    """What the child that gains third most from the others gains."""
 
-    Also the least share of its uncertainty that is left by its parents together with any one child.
-    """
+
+def sharing(space: Workspace, draft: Draft, latent: int) -> Sharing:
+    """For the one latent in focus."""
     group = start_em(space, draft, focus_families(draft))
     if group is None or group.run(NORMAL) == math.inf:
-        return 0.0, 0.0
+        return Sharing(0.0, 0.0, 0.0)
     weights, logs = group.family_logs()
     prior = logs.pop(latent)
     prior = prior - _posterior(prior)[0]
-    trait, shared, left = draft.hidden[latent].trait, _posterior(prior + sum(logs.values()))[0], []
+    everything, trait, left, gains = prior + sum(logs.values()), draft.hidden[latent].trait, [], [0.0] * 3
+    shared = together = _posterior(everything)[0]
     for child, own in logs.items():
         alone, q = _posterior(prior + own)
         shared = shared - alone
+        gains.append(float(((together - alone - _posterior(everything - own)[0]) * weights).sum()))
         left += [_uncertainty(q, weights, trait)] if child < space.observed else []
     overall = _uncertainty(np.einsum("sp,p->s", np.exp(prior), weights / weights.sum())[:, None], np.ones(1), trait)
-    return float((shared * weights).sum()), min(left, default=overall) / max(overall, 1e-9)
+    return Sharing(float((shared * weights).sum()), min(left, default=overall) / max(overall, 1e-9), sorted(gains)[-3])
 
 
 def _posterior(logs: Floats) -> tuple[Floats, Floats]:

@@ -171,7 +171,8 @@ def with_factors(space: Workspace, draft: Draft, groups: list[list[int]]) -> Dra
     for _ in range(3):  # each round's draws show more of the latents' dependence
         space.models.every_kind[latents] = space.problem.score.every_kind
         space.complete(draft)
-        space.search(draft, np.array(latents), crossed(latents, latents), 0, 0.0)
+        with space.holding(range(space.observed)):
+            space.search(draft, np.array(latents), crossed(latents, latents), 3 * len(latents))
         refit_each(space, draft, latents)
     ratings = [
         member for member in sorted(members) if space.models.is_ordered(member) and not space.models.is_number(member)

@@ -36,6 +36,7 @@ def as_node(draft: Draft, latent: int) -> LatentNode:
 
 
 def price_of(space: Workspace, draft: Draft, latent: int) -> float:
+    """Without what its observed parents add, which the rules count with their arcs."""
     return latent_price(space.problem, as_node(draft, latent), bool(draft.tom.degrees[latent]))
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from mbsplit_learners.model import LatentNode
+from mbsplit_learners.model import LatentNode, Model
 from mbsplit_learners.problem import Problem
 
 PLACE_COST = 2.0
@@ -11,6 +11,8 @@ STATE_COST = 4.0
 """Of each class beyond two. Relabelling earns back ln(states), so without this spare classes would be nearly free."""
 TRAIT_COST = 3.0
 """A trait behind three numbers fits exactly as well as arcs among them, at the same price. This settles that tie."""
+SEEN_CAUSE_COST = 10.0
+"""Of each observed parent of a trait. An indicator fits nearly as well as a parent, and is far more often a child."""
 TRIGGER_CREDIT = 14.0
 """Beyond the cost of one arc, which grows with the network. It is about the log odds against an unfaithful network."""
 
@@ -20,3 +22,10 @@ def latent_price(problem: Problem, latent: LatentNode, has_parents: bool) -> flo
     price = TRAIT_COST if latent.trait else STATE_COST * (latent.states - 2) - math.lgamma(latent.states + 1)
     price += PLACE_COST * has_parents if latent.trigger is None else -TRIGGER_CREDIT - problem.arc_cost(-1, -1)
     return price * problem.score.structure_weight
+
+
+def whole_price(problem: Problem, model: Model, latent: int) -> float:
+    """With what its observed parents add."""
+    node, parents = model.latents[latent], model.parents[latent]
+    seen = sum(parent not in model.latents for parent in parents)
+    return latent_price(problem, node, bool(parents)) + SEEN_CAUSE_COST * seen * bool(node.trait)

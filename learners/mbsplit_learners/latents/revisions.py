@@ -46,6 +46,8 @@ def other_sort(space: Workspace, draft: Draft, latent: int) -> Iterator[Draft | 
     hidden = draft.hidden[latent]
     if not hidden.trait:
         yield with_latent(space, draft, latent, graded(space, signs), {}, hidden.trigger)
+        if any(map(space.models.is_number, signs)):
+            yield with_latent(space, draft, latent, graded(space, signs, CURVED), {}, hidden.trigger)
         return
     yield with_latent(
         space, draft, latent, hidden.belief._replace(trait=STRAIGHT + CURVED - hidden.trait), {}, hidden.trigger

@@ -40,6 +40,9 @@ def _trait_starts(space: Workspace, spot: list[int], draft: Draft, latent: int) 
     while min(len(near[member] & clique) for member in clique) < 0.6 * (len(clique) - 1):
         clique.remove(min(sorted(clique), key=lambda member: len(near[member] & clique)))
     related = _mutually_dependent(space, sorted(clique))
+    if any(clique <= near[other] for other in draft.hidden.keys() - {latent}):  # a second latent would only refine it
+        yield from _under_latents(space, draft, clique, latent, AS_TRAIT) if len(clique) >= 3 else ()
+        return
     for members in [clique, *([related] if related != clique else [])]:
         if len(members) >= 3:
             yield parent_of(space, draft, members, set(), {}, latent, AS_TRAIT)
@@ -75,7 +78,7 @@ def _under_latents(
 ) -> Iterator[Draft | None]:
     """If other latents have most of `members` as children, the new one comes between."""
     above = {other for other in draft.hidden if 2 * len(members.intersection(draft.children(other))) > len(members)}
-    if above := above - {latent}:
+    if above := {other for other in above - {latent} if len({*draft.children(other)} - members) >= 2}:
         families = {member: {*draft.tom.parents_of(member)} - members - above | {latent} for member in members}
         yield with_latent(space, draft, latent, seeded(space, sorted(members), states), families | {latent: above})
 

@@ -9,6 +9,7 @@ from mbsplit_learners.em.beliefs import Belief
 from mbsplit_learners.em.sampled import SampledEm
 from mbsplit_learners.latents.arcs import adapt_kinds
 from mbsplit_learners.latents.fitting import FINE, NORMAL, adopt_beliefs, as_node, focus_families, price_of, start_em
+from mbsplit_learners.latents.prices import whole_price
 from mbsplit_learners.latents.seeds import clustered
 from mbsplit_learners.latents.workspace import Draft, Hidden, Workspace
 from mbsplit_learners.local.fitted import Fitted
@@ -111,7 +112,7 @@ def close_region(space: Workspace, draft: Draft, savings: dict[int, float]) -> M
                 space, SampledEm(space.problem, space.problem.rows, whole, children), columns
             )
             fitted |= models
-        costs |= dict.fromkeys(children, 0.0) | {latent: price_of(space, draft, slots[latent]) for latent in group}
+        costs |= dict.fromkeys(children, 0.0) | {latent: whole_price(space.problem, whole, latent) for latent in group}
         costs[group[0]] += length
     parents = {child: whole.parents[child] for child in costs}
     for child, chosen in parents.items():

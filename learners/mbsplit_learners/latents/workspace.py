@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from mbsplit_learners.compiled.arrays import Codes, Ints, random_words
 from mbsplit_learners.em.beliefs import Belief, draw
 from mbsplit_learners.em.parts import Fitter
+from mbsplit_learners.latents.prices import SEEN_CAUSE_COST
 from mbsplit_learners.latents.rules import make_rules
 from mbsplit_learners.limits import MAX_LATENT_STATES
 from mbsplit_learners.local.models import Family, Form, LocalModels
@@ -191,6 +192,16 @@ class Workspace:
         finally:
             self._rules, self._special = rules, special
 
+    @contextmanager
+    def holding(self, variables: Iterable[int]) -> Iterator[None]:
+        """Within the block, these keep their parents."""
+        before = self.frozen.copy()
+        self.frozen[list(variables)] = True
+        try:
+            yield
+        finally:
+            self.frozen[:] = before
+
     def install(self, draft: Draft) -> None:
         """Make the latents' slots hold this draft's states, and its columns where they are drawn."""
         for slot in range(self.observed, self.size):
@@ -200,6 +211,7 @@ class Workspace:
                 continue
             if not 2 <= hidden.states <= MAX_LATENT_STATES:
                 raise ValueError(f"a latent must have from 2 to {MAX_LATENT_STATES} states")
+            self._rules.seen_cause_costs[slot] = SEEN_CAUSE_COST * bool(hidden.trait)
             self.models.set_latent(slot, hidden.states, hidden.trait)
             if hidden.column is not None:
                 self.models.set_column(slot, hidden.column, hidden.key)

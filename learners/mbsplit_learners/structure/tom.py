@@ -72,6 +72,8 @@ class Rules(NamedTuple):
     later: Lists
     frozen: Flags  # [variable]: its parents may not change
     tie_costs: Floats  # [variable]: a trifle on each of its arcs, so that of two equal columns one takes them all
+    observed: int  # how many of the variables are
+    seen_cause_costs: Floats  # [variable]: what each observed parent adds, which for a trait is part of its price
 
 
 class Tom(NamedTuple):
@@ -162,7 +164,8 @@ def arc_cost(rules: Rules, parent: int, child: int) -> float:
         if arcs[middle] == code:
             return rules.special_costs[middle]
         low, high = (middle + 1, high) if arcs[middle] < code else (low, middle)
-    return rules.arc_cost + rules.tie_costs[parent] + rules.tie_costs[child]
+    extra = rules.seen_cause_costs[child] if parent < rules.observed else 0.0
+    return rules.arc_cost + rules.tie_costs[parent] + rules.tie_costs[child] + extra
 
 
 @subroutine
