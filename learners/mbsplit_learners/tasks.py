@@ -133,6 +133,15 @@ class ArcSearch(Scoring):
 
 
 @dataclass(frozen=True)
+class StraightSearch(ArcSearch):
+    """The same for many bell-shaped numbers, whose families cost so little that the pool is followed by every pair."""
+
+    def improve(self, search: LatentSearch) -> None:
+        super().improve(search)
+        search.search_arcs(self.sweeps)
+
+
+@dataclass(frozen=True)
 class HardMerge(ArcSearch):
     """The last search of a hard merge, and so the one in which the declared latents are fitted and weighed."""
 

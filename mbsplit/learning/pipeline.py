@@ -39,25 +39,29 @@ from mbsplit_learners.tasks import (
     Screening,
     Seed,
     Sketch,
+    StraightSearch,
 )
 from mbsplit_merge.combining import Merger
 from mbsplit_merge.hard_priors import hard_priors
 from mbsplit_merge.regions import RegionCutter
 
 MAX_PARTITION = 12
+"""The largest of the thesis's partitions. A larger blanket is split."""
 ONE_REGION = 100
 """A network of up to this many variables is not worth cutting after the merge."""
 CORE = 36
+"""The variables that a region is built around. With their blankets they come to about ONE_REGION."""
 ALL_PAIRS = 300
 """Up to this many variables, the release tries every variable as a parent of every other."""
 RANKED_TOGETHER = 12
-_DEPENDENT = 16
-_STANDING_CANDIDATES = 4
-_PASSES = 4
-_MOST_FACTORED = 5000
-_SAMPLE = 10_000
-_SKETCH = 0.1
-"""The effort on a partition whose subnet is only a start."""
+"""With more variables, the classes are so many that none is probable."""
+_ALL_STRAIGHT_PAIRS, _MOSTLY = 2000, 0.9  # the same as ALL_PAIRS, if this share of the columns are bell-shaped numbers
+_DEPENDENT = 16  # others ranked for each variable: about a large blanket
+_STANDING_CANDIDATES = 4  # of those, that every search considers: about a typical variable's neighbours
+_PASSES = 4  # of proposals in a region; a later one finds only what an earlier one's latents have uncovered
+_MOST_FACTORED = 3000  # features, whose correlations are decomposed in a time that grows as the cube
+_SAMPLE = 10_000  # rows that show all but the weakest arcs
+_SKETCH = 0.1  # the effort on a partition whose subnet is only a start
 
 
 class Pipeline:
@@ -135,7 +139,16 @@ class Pipeline:
         self.gaps.fill(self)
         self.find_blankets(self.options.blankets)
         self.learn_partitions(Sketch, int(latents), min(self.options.effort, 1) * _SKETCH)
-        self.search_all("release", ArcSearch, 3)
+        straight = sum(basis.is_bell_shaped for basis in self.problem.bases) >= _MOSTLY * self.size
+        if straight and ONE_REGION < self.size <= _ALL_STRAIGHT_PAIRS:
+            effort = self.options.effort
+            task = StraightSearch(
+                self.cutter().whole(), self.seed(), effort, max(effort - 1, 0), self.pool(always=True)
+            )
+            self._merge("release", [task], restarts=True)
+            self.gaps.refill(self)
+        else:
+            self.search_all("release", ArcSearch, 3)
 
     def search_as_thesis(self) -> None:
         """The subnets are final, and become hard priors for one search over all the variables."""
@@ -284,8 +297,8 @@ class Pipeline:
     def cutter(self) -> RegionCutter:
         return RegionCutter(self.found.model, self.candidates, self.problem.priors)
 
-    def pool(self) -> np.ndarray | None:
-        if self.size <= ALL_PAIRS:
+    def pool(self, always: bool = False) -> np.ndarray | None:
+        if self.size <= ALL_PAIRS and not always:
             return None
         others = [candidates_of(self.dependent, target) for target in range(self.size)]
         return np.column_stack([np.repeat(np.arange(self.size), list(map(len, others))), np.concatenate(others)])

@@ -9,9 +9,11 @@ import numpy as np
 from mbsplit_learners.compiled.arrays import Ints
 from mbsplit_learners.compiled.kernel import brief_kernel
 from mbsplit_learners.latents.workspace import Draft, Workspace
+from mbsplit_learners.structure.order_search import Limits
 
 _REACH = 4  # in a large family, a parent is paired with only this many on either side
 _WORTH_TRYING = 2.0  # nits that another kind must gain in a family for the search to go on trying them there
+_FAR, _FAR_ROUNDS = 300.0, 6  # nits: about what an ordinary arc between numbers is worth, so a slide can give one up
 _FIRST_SHARE = 0.4  # of the budget, for the search with tables
 
 
@@ -29,7 +31,7 @@ def search_structure(space: Workspace, draft: Draft, variables: Ints, pool: Ints
     _sweep(space, draft, variables, pool, sweeps, models.work + _FIRST_SHARE * (budget - models.work))
     models.every_kind[plain] = True
     space.complete(draft)
-    space.search(draft, plain, space.useful(draft, pool), 0, 0.0)
+    space.search(draft, plain, space.useful(draft, pool), 0, Limits(moving=0.0))
     gaining = [child for child in plain.tolist() if models.gain_over_table(draft.family(child)) > _WORTH_TRYING]
     near = np.intersect1d([*gaining, *draft.neighbours(gaining)], variables).astype(np.int64)
     models.every_kind[np.setdiff1d(plain, near)] = False
@@ -47,14 +49,31 @@ def adapt_kinds(space: Workspace, draft: Draft) -> None:
 
 def _sweep(space: Workspace, draft: Draft, variables: Ints, pool: Ints, sweeps: float, budget: float) -> None:
     space.complete(draft)
-    space.search(draft, variables, spouses(draft), 0, budget)
+    limits = Limits(budget)
+    space.search(draft, variables, spouses(draft), 0, limits)
     shakes = [min(sweeps - done, 1) * len(variables) for done in np.arange(sweeps)]
-    for round, count in enumerate([0, *shakes, 0]):
-        if round and space.models.work > budget:
+    for turn, count in enumerate([0, *shakes, 0]):
+        if turn and space.models.work > budget:
             break
         pairs = np.concatenate([spouses(draft), space.useful(draft, pool)], axis=1)
-        space.search(draft, variables, pairs, int(count), budget)
+        space.search(draft, variables, pairs, int(count), limits)
+    if space.problem.scales and len(pool[0]) >= len(variables) ** 2:
+        _slide_far(space, draft, variables, pairs, budget)
     space.pairs = np.concatenate([space.pairs, pairs, draft.tom.arcs()], axis=1)
+
+
+def _slide_far(space: Workspace, draft: Draft, variables: Ints, pairs: Ints, budget: float) -> None:
+    """Arcs between numbers are strong, so the way to a better order leads over much worse ones. Reversing an arc at no
+    loss takes its parent's own parents, so those are candidates too.
+    """
+    for _ in range(_FAR_ROUNDS):
+        before, (parents, children) = draft.tom.degrees.sum(), draft.tom.arcs()
+        held = np.arange(draft.tom.parents.shape[1]) < draft.tom.degrees[parents, None]
+        grandparents = np.array([np.repeat(children, held.sum(1)), draft.tom.parents[parents][held]])
+        near = np.concatenate([pairs, spouses(draft), grandparents], axis=1)
+        space.search(draft, variables, near, 0, Limits(budget, budget, _FAR))
+        if draft.tom.degrees.sum() >= before:
+            break
 
 
 def spouses(draft: Draft) -> Ints:

@@ -17,6 +17,7 @@ from mbsplit_learners.local.fitted import Kind
 from mbsplit_learners.local.models import Family, Form
 from mbsplit_learners.model import LatentNode
 from mbsplit_learners.stopping import check_stop
+from mbsplit_learners.structure.order_search import Limits
 from mbsplit_learners.structure.tom import rescore
 
 ROUGH = Patience(2, 4, 0.5)
@@ -133,8 +134,7 @@ def search_near(space: Workspace, draft: Draft, spot: list[int], shakes: int = 0
         np.array(sorted({*zone, *pairs[0].tolist()}), np.int64),
         pairs,
         shakes,
-        budget,
-        budget + _LOCAL_LIMIT * space.rows_to_read,
+        Limits(budget, budget + _LOCAL_LIMIT * space.rows_to_read),
     )
     return found
 

@@ -33,4 +33,16 @@ def make_rules(problem: Problem, region: Region, slots: dict[int, int], size: in
     tie_ranks = problem.tie_ranks[[variable for variable in slots if variable < problem.observed]]
     ranks[tie_ranks.argsort()] = np.arange(len(tie_ranks))
     ranks *= _TIE_COST
-    return Rules(problem.arc_cost(NONE, NONE), codes, costs, closed, bounds, earlier, later, frozen, ranks, len(tie_ranks), np.zeros(size))
+    return Rules(
+        problem.arc_cost(NONE, NONE),
+        codes,
+        costs,
+        closed,
+        bounds,
+        earlier,
+        later,
+        frozen,
+        ranks,
+        len(tie_ranks),
+        np.zeros(size),
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from mbsplit_learners.em.beliefs import Belief
 from mbsplit_learners.em.sampled import SampledEm
 from mbsplit_learners.latents.arcs import adapt_kinds
-from mbsplit_learners.latents.fitting import FINE, NORMAL, adopt_beliefs, as_node, focus_families, price_of, start_em
+from mbsplit_learners.latents.fitting import FINE, NORMAL, adopt_beliefs, as_node, focus_families, start_em
 from mbsplit_learners.latents.prices import whole_price
 from mbsplit_learners.latents.seeds import clustered
 from mbsplit_learners.latents.workspace import Draft, Hidden, Workspace

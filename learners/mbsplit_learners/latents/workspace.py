@@ -4,7 +4,6 @@ Variables are renumbered into *slots*: the observed first, then the latents, the
 latent as a column drawn from its belief. What it suggests is then judged with the latents in *focus* summed out.
 """
 
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -23,7 +22,7 @@ from mbsplit_learners.local.models import Family, Form, LocalModels
 from mbsplit_learners.model import Trigger
 from mbsplit_learners.problem import Problem, Region
 from mbsplit_learners.stopping import check_stop
-from mbsplit_learners.structure.order_search import JOURNAL_STEPS_PER_VARIABLE, improve, mark_useful
+from mbsplit_learners.structure.order_search import JOURNAL_STEPS_PER_VARIABLE, UNLIMITED, Limits, improve, mark_useful
 from mbsplit_learners.structure.tom import (
     FORBIDDEN,
     NONE,
@@ -244,13 +243,12 @@ class Workspace:
         variables: Ints,
         pairs: Ints,
         shakes: int = 0,
-        budget: float = math.inf,
-        limit: float = math.inf,
+        limits: Limits = UNLIMITED,
     ) -> None:
-        """Improve a completed draft in place, from `variables` outwards. See `Search.budget`."""
+        """Improve a completed draft in place, from `variables` outwards."""
         check_stop()
         if len(variables := variables[self.arities[variables] > 1]):
-            improve(self.walk(draft, pairs), self.rng.permutation(variables), shakes, budget, limit)
+            improve(self.walk(draft, pairs), self.rng.permutation(variables), shakes, limits)
         if self._restricted and draft.hidden:
             self.close_loopholes(draft)
             self.complete(draft)

@@ -59,6 +59,10 @@ class Basis:
         return len(self.curves) - 1 if self.sort == CATEGORY else 1
 
     @property
+    def is_bell_shaped(self) -> bool:
+        return self.sort == NUMBER and self.main == VALUE
+
+    @property
     def is_fine(self) -> bool:
         """Whether it is a number, or a rating with too many states for its tables to have several parents."""
         return self.sort == NUMBER or (self.sort == RATING and self.curves.shape[1] > 4)

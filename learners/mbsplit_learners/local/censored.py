@@ -54,7 +54,7 @@ def _may_suit_values(regressor: Regressor, family: Ints) -> bool:
 @subroutine
 def _fit(regressor: Regressor, linker: Linker, family: Ints, feature: int) -> None:
     gram, design, choice, child, seen = regressor.gram, linker.design, regressor.choice, family[-1], 2
-    bases, count, heights = gram.bases, linker.cases.count[0], curve(gram.bases, family[-1], feature)
+    bases, count, heights = gram.bases, linker.cases.size[0], curve(gram.bases, family[-1], feature)
     for place in range(len(family) - 1):
         seen += choice.trial[place, 1]
     if not set_sizes(design.sizes, CENSORED, 2, seen, 0):

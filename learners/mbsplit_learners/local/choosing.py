@@ -195,13 +195,13 @@ def _gather_cells(chooser: Chooser, family: Ints, cells: int) -> None:
         for entry in range(count):
             rest = np.uint32(np.float32(numbers[entry] + 0.5) / np.float32(arity))  # exact for 16 bits, and vectorised
             codes[entry], numbers[entry] = numbers[entry] - rest * arity, rest
-    cases.count[0] = count
+    cases.size[0] = count
 
 
 @subroutine
 def _gather_rows(chooser: Chooser, family: Ints) -> None:
     cases, rows, child = chooser.grower.cases, chooser.counter.rows, family[-1]
-    cases.count[0] = len(rows.weights)
+    cases.size[0] = len(rows.weights)
     for place, member in enumerate(family):
         codes, column = cases.codes[place], rows.codes[member]
         for row in range(len(column)):

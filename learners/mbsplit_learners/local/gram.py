@@ -35,7 +35,7 @@ class Gram(NamedTuple):
     values: Floats  # [number, row]: each number's VALUE feature
     scores: Floats  # the same for its main feature, where that is another
     cases: Floats  # [variable]: the weight of the rows in which it is sent; and last, that of all
-    index: Words  # [slot, 2]: a block's hash, and how much had been stored before it
+    slots: Words  # [slot, 2]: a block's hash, and how much had been stored before it
     store: Floats  # a ring
     stored: Ints  # [1]
     moments: Floats  # scratch, [node, node]
@@ -136,13 +136,13 @@ def find_block(gram: Gram, first: int, second: int, child: int, whole: bool) -> 
     bases, low, high = gram.bases, min(first, second), max(first, second)
     brief = not whole and not bases.masks[child] and _is_bell_shaped(bases, low) and _is_bell_shaped(bases, high)
     key = scramble(gram.keys[low] + bases.masks[child] + np.uint64(brief)) ^ gram.keys[high]
-    slot, room = np.int64(key >> np.uint64(8)) & (len(gram.index) - 1), len(gram.store)
+    slot, room = int(np.int64(key >> np.uint64(8))) & (len(gram.slots) - 1), len(gram.store)
     width = VALUE + 1 if brief else bases.features[high]
     for other in range(slot & -_WAYS, (slot & -_WAYS) + _WAYS):  # the block's own slot, or else the oldest
-        if gram.index[slot, 0] != key and (gram.index[other, 0] == key or gram.index[other, 1] < gram.index[slot, 1]):
+        if gram.slots[slot, 0] != key and (gram.slots[other, 0] == key or gram.slots[other, 1] < gram.slots[slot, 1]):
             slot = other
-    stored = np.int64(gram.index[slot, 1])
-    if gram.index[slot, 0] != key or gram.stored[0] - stored > room - _LARGEST_BLOCK:
+    stored = int(np.int64(gram.slots[slot, 1]))
+    if gram.slots[slot, 0] != key or gram.stored[0] - stored > room - _LARGEST_BLOCK:
         stored = gram.stored[0]
         if stored % room + _LARGEST_BLOCK > room:
             stored += room - stored % room
@@ -150,7 +150,7 @@ def find_block(gram: Gram, first: int, second: int, child: int, whole: bool) -> 
             _fill_brief(gram, low, high, stored % room)
         else:
             _fill_whole(gram, low, high, child, stored % room)
-        gram.index[slot, 0], gram.index[slot, 1] = key, stored
+        gram.slots[slot, 0], gram.slots[slot, 1] = key, stored
         gram.stored[0] = stored + _HEADER + width * (VALUE + 1 if brief else bases.features[low])
     at = stored % room + _HEADER
     return (at, width, 1) if first == low else (at, 1, width)
@@ -224,11 +224,11 @@ def _count_nodes(gram: Gram, first: int, second: int, child: int) -> None:
     one, stride = np.uint64(1), np.uint64(width)
     for row, weight in enumerate(weights):
         (upper, down), (piece, across) = split_position(left[row], height), split_position(right[row], width)
-        cell, lower = upper * stride + piece, weight * down
-        moments[cell] += (weight - lower) * (1 - across)
-        moments[cell + one] += (weight - lower) * across
-        moments[cell + stride] += lower * (1 - across)
-        moments[cell + stride + one] += lower * across
+        corner, lower = upper * stride + piece, weight * down
+        moments[corner] += (weight - lower) * (1 - across)
+        moments[corner + one] += (weight - lower) * across
+        moments[corner + stride] += lower * (1 - across)
+        moments[corner + stride + one] += lower * across
     gram.counter.work[0] += 3.0 * len(rows.weights)
 
 
@@ -236,11 +236,11 @@ def _count_nodes(gram: Gram, first: int, second: int, child: int) -> None:
 def _located(gram: Gram, variable: int, scratch: int) -> Positions:
     rows = gram.counter.rows
     if rows.numbers[variable] >= 0:
-        return rows.positions[rows.numbers[variable]]  # type: ignore[no-any-return]
+        return rows.positions[rows.numbers[variable]]
     out, codes = gram.located[scratch], rows.codes[variable]
     for row in range(len(codes)):
         out[row] = codes[row]
-    return out  # type: ignore[no-any-return]
+    return out
 
 
 @subroutine

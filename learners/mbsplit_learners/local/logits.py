@@ -61,7 +61,7 @@ def make_linker(gram: Gram, choice: Choice, cases: Cases) -> Linker:
 @subroutine
 def offer_links(linker: Linker, family: Ints) -> None:
     """`cases` holds the family, and is its rows if any parent is a number."""
-    bases, design, child, count = linker.gram.bases, linker.design, family[-1], linker.cases.count[0]
+    bases, design, child, count = linker.gram.bases, linker.design, family[-1], linker.cases.size[0]
     design.sizes[ENTRIES], categories = count, True
     for entry in range(count):
         design.columns[entry], design.outcomes[entry] = 1.0, linker.cases.codes[len(family) - 1, entry]
@@ -146,7 +146,7 @@ def _fit(linker: Linker, family: Ints, kind: int) -> float:
 
 @subroutine
 def fill_column(linker: Linker, family: Ints, place: int, feature: int, column: int) -> None:
-    gram, count, parent = linker.gram, linker.cases.count[0], family[place]
+    gram, count, parent = linker.gram, linker.cases.size[0], family[place]
     out, heights = linker.design.columns[column * count : (column + 1) * count], curve(gram.bases, parent, feature)
     number = gram.counter.rows.numbers[parent]
     if number < 0:
@@ -199,7 +199,7 @@ def _test_curve(linker: Linker, family: Ints, place: int) -> tuple[int, float]:
 @subroutine
 def _test_link(linker: Linker) -> float:
     """The z-score of η² in the last logit, as in Pregibon's test: negative for a noisy-or, positive for an and."""
-    design, count, seen = linker.design, linker.cases.count[0], linker.design.sizes[SEEN]
+    design, count, seen = linker.design, linker.cases.size[0], linker.design.sizes[SEEN]
     if seen == MAX_WEIGHTS:
         return 0.0
     for entry in range(0, count, LANES):

@@ -88,7 +88,7 @@ class LocalModels:
         entries = min(1 << (min(len(self.keys), 32) * len(self.keys) * 64).bit_length(), _MAX_CACHE_ENTRIES)
         cache = np.zeros(2 * entries, np.uint64)
         shared = counter.family, rows.arities, self.every_kind, chooser.exact, counter.work, self.keys
-        self.scorer = Scorer(*self._addresses, *shared, cache, cache.view(np.float64)[1:])
+        self.scorer = Scorer._make([*self._addresses, *shared, cache, cache.view(np.float64)[1:]])
 
     @property
     def work(self) -> float:

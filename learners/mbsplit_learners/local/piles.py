@@ -22,21 +22,31 @@ def with_piles_spread(rows: Rows, scales: Mapping[int, Scale], rng: np.random.Ge
     numbers = sorted(scales)
     if len(numbers) * _ROWS_PER_COLUMN > np.count_nonzero(rows.weights):
         return rows
-    scores = np.array([np.interp(rows.located(each), np.arange(len(scales[each].knots)), scales[each].scores) for each in numbers])
+    scores = np.array(
+        [np.interp(rows.located(each), np.arange(len(scales[each].knots)), scales[each].scores) for each in numbers]
+    )
     scores = np.concatenate([scores, np.ones((1, scores.shape[1]))])
-    positions, products = rows.positions.copy(), np.einsum("ar,br->ab", scores * rows.weights, scores) / rows.weights.sum()
+    positions, products = (
+        rows.positions.copy(),
+        np.einsum("ar,br->ab", scores * rows.weights, scores) / rows.weights.sum(),
+    )
     for _ in range(_SWEEPS):
         for index, variable in enumerate(numbers):
             scale, column = scales[variable], positions[rows.numbers[variable]]
             if not any(scale.closed):
                 continue
             precision = np.linalg.inv(products + np.eye(len(products)) * 1e-4)[index].round(6)
-            means, spread = scores[index] - np.einsum("a,ar->r", precision, scores) / precision[index], precision[index] ** -0.5
+            means, spread = (
+                scores[index] - np.einsum("a,ar->r", precision, scores) / precision[index],
+                precision[index] ** -0.5,
+            )
             for closed, side, node in zip(scale.closed, (1, -1), (1, len(scale.knots) - 2), strict=True):
                 pile, edge = np.flatnonzero(closed & (side * (column - node) < 0)), scale.scores[node]
                 chances = ndtr(side * (edge - means[pile]) / spread) * rng.random(len(pile))
                 depths = (side * (edge - means[pile]) - spread * ndtri(chances.clip(1e-12))).clip(1e-3, 6)
                 scores[index, pile] = edge - side * depths
                 column[pile] = node - side * depths / abs(edge - scale.scores[node - side])
-            products[index] = products[:, index] = np.einsum("ar,r->a", scores, scores[index] * rows.weights) / rows.weights.sum()
+            products[index] = products[:, index] = (
+                np.einsum("ar,r->a", scores, scores[index] * rows.weights) / rows.weights.sum()
+            )
     return rows._replace(positions=positions)

@@ -28,7 +28,7 @@ class Cases(NamedTuple):
 
     codes: Codes  # [member, entry]
     weights: Floats  # [entry]
-    count: Ints  # [1]: how many entries, padded to whole lanes with weightless ones
+    size: Ints  # [1]: how many entries, padded to whole lanes with weightless ones
 
 
 class Grower(NamedTuple):
@@ -74,9 +74,9 @@ def make_grower(counter: Counter, priors: TablePriors, bases: Bases) -> Grower:
 def grow_tree(grower: Grower, family: Ints) -> tuple[float, float]:
     """Fill `tree` for the family in `cases`. Returns its cost, and the part of that which is not the leaves' data."""
     nodes, lengths, grown = grower.nodes, grower.lengths, 1
-    for entry in range(grower.cases.count[0]):
+    for entry in range(grower.cases.size[0]):
         grower.order[0, entry] = entry
-    nodes[0, _START], nodes[0, _END], nodes[0, _SIBLINGS] = 0, grower.cases.count[0], 2
+    nodes[0, _START], nodes[0, _END], nodes[0, _SIBLINGS] = 0, grower.cases.size[0], 2
     room, node = min(MAX_TREE_NODES, 1 + MAX_CELLS // grower.counter.rows.arities[family[-1]] + 32), 0
     while node < grown:
         _choose_split(grower, family, node, room - grown)

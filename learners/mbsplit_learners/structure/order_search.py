@@ -32,8 +32,16 @@ TOLERANCE = 1e-6
 JOURNAL_STEPS_PER_VARIABLE = 256
 """More than one relocation can take, for each neighbour that it passes."""
 _MAX_CLIMB = 32  # changes of parent at one time: more than MAX_PARENTS, and few enough for the journal
-_HOPELESS = 30.0  # nits above the best place so far, beyond which a slide seldom comes back down
 _MIN_GAP = 1e-13  # between positions: any less, and a float could not lie between them
+
+
+class Limits(NamedTuple):
+    moving: float = math.inf  # once the scorer's work has reached this, variables only choose parents where they stand
+    climbing: float = math.inf  # and at this the search ends
+    hopeless: float = 30.0  # nits above the best place so far, beyond which a slide among tables seldom comes down
+
+
+UNLIMITED = Limits()
 
 
 class Search(NamedTuple):
@@ -44,16 +52,15 @@ class Search(NamedTuple):
     queued: Flags  # [variable]
     ends: Ints  # [2]: how many have left the queue, and how many have joined
     line: Ints  # scratch: one variable's candidates, in order of position
-    budget: float  # once the scorer's work has reached this, variables only choose parents where they stand
-    limit: float  # and at this the search ends
+    limits: Limits
 
 
-def improve(walk: Walk, variables: Ints, shakes: int, budget: float = math.inf, limit: float = math.inf) -> float:
+def improve(walk: Walk, variables: Ints, shakes: int, limits: Limits = UNLIMITED) -> float:
     """Search from `variables` outwards, then shake near them `shakes` times. Returns the change in length."""
     size = len(walk.tom.costs)
     queue, line = np.zeros((2, size), np.int64)
     return _improve(
-        Search(walk, queue, np.zeros(size, np.bool_), np.zeros(2, np.int64), line, budget, limit), variables, shakes
+        Search(walk, queue, np.zeros(size, np.bool_), np.zeros(2, np.int64), line, limits), variables, shakes
     )
 
 
@@ -64,7 +71,7 @@ def _improve(state: Search, variables: Ints, shakes: int) -> float:
     for variable in variables:
         _enqueue(search, variable)
     for shake in range(-1, shakes):
-        if shake >= 0 and walk.scorer.work[0] >= search.budget:
+        if shake >= 0 and walk.scorer.work[0] >= search.limits.moving:
             break
         walk.steps[0] = 0
         attempt = 0.0 if shake < 0 else _shake(search, variables[shake % len(variables)])
@@ -87,8 +94,8 @@ def _descend(search: Search, undoable: bool) -> float:
         if not undoable:
             walk.steps[0] = 0
         start = walk.steps[0]
-        if _has_room(walk, variable) and walk.scorer.work[0] < search.limit:
-            moving = walk.scorer.work[0] < search.budget
+        if _has_room(walk, variable) and walk.scorer.work[0] < search.limits.climbing:
+            moving = walk.scorer.work[0] < search.limits.moving
             gain = _climb(walk, variable) + (_relocate(search, variable) if moving else 0.0)
             change += gain
             if gain < -TOLERANCE and moving:
@@ -138,7 +145,7 @@ def _relocate(search: Search, variable: int) -> float:
     count, place = _line_up(search, variable)
     start, best, goal = walk.steps[0], 0.0, place
     for end in (0, count):
-        _, lowest, where = _slide(search, variable, count, place, end, _HOPELESS)
+        _, lowest, where = _slide(search, variable, count, place, end, search.limits.hopeless)
         undo(walk, start)
         if lowest < best - TOLERANCE or (lowest < best + TOLERANCE and uniform(walk.random) < 0.5):
             best, goal = lowest, where
@@ -171,7 +178,9 @@ def _slide(search: Search, variable: int, count: int, place: int, goal: int, lim
     floor, ceiling = position_limits(walk, variable)
     change, lowest, where, ties = 0.0, 0.0, place, 1
     forwards = goal > place
-    while place != goal and change < lowest + limit and (limit == math.inf or walk.scorer.work[0] < search.budget):
+    while (
+        place != goal and change < lowest + limit and (limit == math.inf or walk.scorer.work[0] < search.limits.moving)
+    ):
         other = line[place if forwards else place - 1]
         place += 1 if forwards else -1
         low = max(floor, positions[line[place - 1]]) if place > 0 else floor
