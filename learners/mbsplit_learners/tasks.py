@@ -15,6 +15,7 @@ from mbsplit_learners.blankets.by_table import blanket_by_table
 from mbsplit_learners.blankets.polytrees import blanket_by_polytrees, make_message
 from mbsplit_learners.blankets.screening import most_dependent
 from mbsplit_learners.compiled.arrays import Ints
+from mbsplit_learners.latents.arcs import adapt_kinds
 from mbsplit_learners.latents.emcamml import LatentSearch
 from mbsplit_learners.latents.factors import MAX_FACTORS, find_groups, is_tangled, over_group, refit_each, with_factors
 from mbsplit_learners.latents.fitting import fit
@@ -189,7 +190,15 @@ class RegionSearch(Scoring):
 
 @dataclass(frozen=True)
 class Sketch(RegionSearch):
-    """The same on a partition whose subnet is only a start: a latent is proposed, but never revised."""
+    """The same on a partition whose subnet is only a start: a latent is proposed, but never revised.
+
+    Categories have only tables until the subnet is costed.
+    """
+
+    def improve(self, search: LatentSearch) -> None:
+        search.space.models.allowed = 0
+        adapt_kinds(search.space, search.draft)
+        super().improve(search)
 
     def search_latents(self, search: LatentSearch, centres: list[int]) -> None:
         search.sketch(centres)

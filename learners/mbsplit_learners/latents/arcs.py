@@ -9,11 +9,13 @@ import numpy as np
 from mbsplit_learners.compiled.arrays import Ints
 from mbsplit_learners.compiled.kernel import brief_kernel
 from mbsplit_learners.latents.workspace import Draft, Workspace
+from mbsplit_learners.local.families import LINKS
 from mbsplit_learners.structure.order_search import Limits
 
 _REACH = 4  # in a large family, a parent is paired with only this many on either side
 _WORTH_TRYING = 2.0  # nits that another kind must gain in a family for the search to go on trying them there
 _FAR, _FAR_ROUNDS = 300.0, 6  # nits: about what an ordinary arc between numbers is worth, so a slide can give one up
+_WIDE_SHARE = 0.2  # of the sweeps, for the second search if no family is wide, as tables have then found the order
 _FIRST_SHARE = 0.4  # of the budget, for the search with tables
 
 
@@ -24,26 +26,38 @@ def search_structure(space: Workspace, draft: Draft, variables: Ints, pool: Ints
     tried against the parents as they then stand.
     """
     models = space.models
-    plain = np.array([child for child in variables.tolist() if models.is_table((child,))], np.int64)
-    if not len(plain) or not models.score.every_kind:
+    plain = np.array(
+        [each for each in variables.tolist() if not models.is_number(each) and not models.is_trait(each)], np.int64
+    )
+    if not len(plain) or not models.allowed:
         _sweep(space, draft, variables, pool, sweeps, budget)
         return
     _sweep(space, draft, variables, pool, sweeps, models.work + _FIRST_SHARE * (budget - models.work))
-    models.every_kind[plain] = True
+    models.kinds[plain] = models.allowed
     space.complete(draft)
     space.search(draft, plain, space.useful(draft, pool), 0, Limits(moving=0.0))
-    gaining = [child for child in plain.tolist() if models.gain_over_table(draft.family(child)) > _WORTH_TRYING]
-    near = np.intersect1d([*gaining, *draft.neighbours(gaining)], variables).astype(np.int64)
-    models.every_kind[np.setdiff1d(plain, near)] = False
-    _sweep(space, draft, near, pool[:, np.isin(pool[0], near)], sweeps, budget)
+    needed = {child: models.needed_kinds(draft.family(child), _WORTH_TRYING) for child in plain.tolist()}
+    models.kinds[plain] = 0
+    for child, kinds in needed.items():  # its neighbours too, or no arc could turn round
+        models.kinds[[child, *draft.neighbours([child])] if kinds else []] |= np.uint8(kinds)
+    near = variables[models.kinds[variables] > 0]
+    wide = sum(kinds == LINKS and draft.tom.degrees[child] > 3 for child, kinds in needed.items())
+    _sweep(
+        space,
+        draft,
+        near,
+        pool[:, np.isin(pool[0], near)],
+        sweeps * min(_WIDE_SHARE + 5 * wide / len(plain), 2),
+        budget,
+    )
     adapt_kinds(space, draft)
 
 
 def adapt_kinds(space: Workspace, draft: Draft) -> None:
-    """Try every kind only for the children that now need another than the table. Completes the draft."""
+    """Try other kinds than the table only for the children that now need them. Completes the draft."""
     space.install(draft)
     for child in [*range(space.observed), *draft.hidden]:
-        space.models.every_kind[child] = space.models.gain_over_table(draft.family(child)) > _WORTH_TRYING
+        space.models.kinds[child] = space.models.needed_kinds(draft.family(child), _WORTH_TRYING)
     space.complete(draft)
 
 

@@ -149,7 +149,7 @@ def with_style(space: Workspace, draft: Draft, latent: int, ratings: list[int]) 
     trait = graded(space, ratings, squares=True)
     classes = np.eye(_STYLES)[np.searchsorted(np.linspace(-1, 1, _STYLES + 1)[1:-1] * 1.5, TRAIT_GRID)]
     belief = Belief(trait.pattern_of, np.einsum("ps,sc->pc", trait.q, classes))
-    space.models.every_kind[ratings] = True
+    space.models.kinds[ratings] = space.models.allowed
     bar = fit(space, draft.copy()).length
     start = with_latent(space, draft, latent, belief, {each: {*draft.tom.parents_of(each), latent} for each in ratings})
     if start is None or not choose_forms(space, fit(space, start)) | (start.length < bar):
@@ -169,7 +169,7 @@ def with_factors(space: Workspace, draft: Draft, groups: list[list[int]]) -> Dra
             return None
         space.complete(draft := best)
     for _ in range(3):  # each round's draws show more of the latents' dependence
-        space.models.every_kind[latents] = space.problem.score.every_kind
+        space.models.kinds[latents] = space.models.allowed
         space.complete(draft)
         with space.holding(range(space.observed)):
             space.search(draft, np.array(latents), crossed(latents, latents), 3 * len(latents))

@@ -12,6 +12,7 @@ from mbsplit_learners.latents.fitting import FINE, NORMAL, adopt_beliefs, as_nod
 from mbsplit_learners.latents.prices import whole_price
 from mbsplit_learners.latents.seeds import clustered
 from mbsplit_learners.latents.workspace import Draft, Hidden, Workspace
+from mbsplit_learners.local.families import EVERY_KIND
 from mbsplit_learners.local.fitted import Fitted
 from mbsplit_learners.model import Model, Trigger
 from mbsplit_learners.stopping import uninterrupted
@@ -81,7 +82,7 @@ def close_region(space: Workspace, draft: Draft, savings: dict[int, float]) -> M
     New latents are numbered −1, −2 and so on, for the merge to name.
     """
     draft = draft.copy()
-    space.models.every_kind[:] = space.problem.score.every_kind
+    space.models.kinds[:] = EVERY_KIND * space.problem.score.every_kind
     space.complete(draft)
     numbers = dict(enumerate(space.variables))
     numbers |= {slot: len(space.variables) - 1 - slot for slot in draft.hidden if slot not in numbers}

@@ -128,18 +128,20 @@ def score_price(piece_counts: Floats) -> float:
 def _number_basis(rows: Rows, variable: int, scale: Scale) -> Basis:
     grains, nodes = np.minimum(scale.accuracy / np.diff(scale.knots), 1), len(scale.knots)
     sent = rows.weights * rows.sent(variable)
-    (mass, _), (sent_mass, counts) = (_mass(rows.located(variable), each, grains) for each in (rows.weights, sent))
+    mass, _ = sent_mass, counts = _mass(rows.located(variable), sent, grains)
+    mass = mass if sent.sum() == rows.weights.sum() else _mass(rows.located(variable), rows.weights, grains)[0]
     mass = mass / rows.weights.sum() + np.eye(nodes) * 1e-9
-    straight, curves = _polynomials(scale.knots, mass, 2), _polynomials(scale.scores, mass)
+    value, score = _standardised(scale.knots, mass), _standardised(scale.scores, mass)
     price = score_price.py_func(counts)  # type: ignore[attr-defined]
     alone = counts.sum() * math.log(2 * math.pi) / 2 + scale.scores @ sent_mass @ scale.scores / 2 + price
     alone -= (counts * np.log(np.diff(scale.scores) * grains)).sum()
     below = [NormalDist().cdf(score) for score in np.interp(scale.cuts, np.arange(nodes), scale.scores)]
     bins = np.log(np.diff([0, *below, 1]).clip(1e-12))
     within = alone + (np.bincount(rows.codes[variable], sent, len(bins)) * bins).sum()
-    if (counts * np.log(np.diff(curves[1]) / np.diff(straight[1]))).sum() < _WORTH_TRYING * price:
+    if (counts * np.log(np.diff(score) / np.diff(value))).sum() < _WORTH_TRYING * price:
         return Basis(NUMBER, _polynomials(scale.knots, mass), VALUE, counts, grains, float(within), scale.closed)
-    return Basis(NUMBER, np.concatenate([straight, curves[1:]]), VALUE + 1, counts, grains, float(within), scale.closed)
+    curves = np.insert(_polynomials(scale.scores, mass), VALUE, value, axis=0)
+    return Basis(NUMBER, curves, VALUE + 1, counts, grains, float(within), scale.closed)
 
 
 def _mass(positions: Positions, weights: Floats, grains: Floats) -> tuple[Floats, Floats]:
@@ -176,8 +178,14 @@ def _polynomials(values: Floats, mass: Floats, most: int = _MOST_POLYNOMIALS) ->
     root = np.linalg.cholesky(mass).T
     orthonormal, triangle = np.linalg.qr(root @ powers)
     curves = np.linalg.solve(root, orthonormal * np.where(triangle.diagonal() < 0, -1, 1)).T.copy()
-    curves[0], curves[1] = 1, (spanned - triangle[0, 1] / triangle[0, 0]) / abs(triangle[1, 1])
+    curves[0], curves[1] = 1, _standardised(values, mass)
     return curves
+
+
+def _standardised(values: Floats, mass: Floats) -> Floats:
+    spanned = (values - values[0]) / (values[-1] - values[0])
+    centred = spanned - (mass * spanned).sum() / mass.sum()
+    return np.asarray(centred / math.sqrt(centred @ mass @ centred))
 
 
 def gather_bases(bases: Sequence[Basis], rows: Rows) -> Bases:

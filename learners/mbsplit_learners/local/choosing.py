@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbsplit_learners.compiled.arrays import Flags, Floats, Ints, Words
+from mbsplit_learners.compiled.arrays import Codes, Flags, Floats, Ints, Words
 from mbsplit_learners.compiled.kernel import brief_inner_kernel, inlined, subroutine
 from mbsplit_learners.compiled.lanes import LANES
 from mbsplit_learners.compiled.reference import store_state
@@ -17,7 +17,7 @@ from mbsplit_learners.data.counting import NO_KEY, Counter, count_family
 from mbsplit_learners.data.dependence import chi_square_tail
 from mbsplit_learners.local.bases import CATEGORY, NUMBER, RATING, TRAIT, VALUE, Bases
 from mbsplit_learners.local.censored import offer_censored
-from mbsplit_learners.local.families import ADDED, INDEPENDENCE, REMOVED, WITHOUT_TABLE
+from mbsplit_learners.local.families import ADDED, EVERY_KIND, INDEPENDENCE, LINKS, REMOVED, TREES, WITHOUT_TABLE
 from mbsplit_learners.local.form import COST, KIND_COST, TABLE, TREE, Choice, make_choice, offer, weight_price
 from mbsplit_learners.local.gram import Gram, append_term, begin_factor, hinted_features, make_gram, sent_weights
 from mbsplit_learners.local.logits import Linker, make_linker, offer_links
@@ -41,7 +41,7 @@ class Chooser(NamedTuple):
     regressor: Regressor
     grower: Grower
     linker: Linker
-    every_kind: Flags  # as in `Scorer`
+    kinds: Codes  # as in `Scorer`
     exact: Flags  # as in `Scorer`
     factored: Words  # [3]: the key of the family that is in the Gram factor, and its numbers of terms and of features
 
@@ -49,7 +49,7 @@ class Chooser(NamedTuple):
 def make_chooser(counter: Counter, priors: TablePriors, bases: Bases, keys: Words) -> Chooser:
     gram, choice, grower = make_gram(counter, bases, keys), make_choice(), make_grower(counter, priors, bases)
     regressor, linker = make_regressor(gram, choice), make_linker(gram, choice, grower.cases)
-    flags = np.zeros(len(bases.sorts), np.bool_), np.zeros(1, np.bool_)
+    flags = np.zeros(len(bases.sorts), np.uint8), np.zeros(1, np.bool_)
     return Chooser(counter, priors, bases, gram, choice, regressor, grower, linker, *flags, np.zeros(3, np.uint64))
 
 
@@ -74,7 +74,7 @@ def cost_family(chooser: Chooser, job: int, size: int, base_key: np.uint64, base
     for member in family:
         discrete &= bases.sorts[member] < NUMBER
     chooser.exact[0], choice.figures[COST] = True, math.inf
-    only_tables = discrete and not chooser.every_kind[child]
+    only_tables = discrete and not chooser.kinds[child]
     cells = _offer_table(chooser, family, base_key, only_tables)
     if only_tables:
         return float(choice.figures[COST])
@@ -89,7 +89,7 @@ def cost_family(chooser: Chooser, job: int, size: int, base_key: np.uint64, base
         return float(min(choice.figures[COST], guess))
     if job == WITHOUT_TABLE and size > 2:
         choice.figures[COST] = math.inf
-    _choose(chooser, family, cells)
+    _choose(chooser, family, cells, chooser.kinds[child] if discrete else EVERY_KIND)
     return float(choice.figures[COST])
 
 
@@ -136,8 +136,8 @@ def _offer_table(chooser: Chooser, family: Ints, base_key: np.uint64, alone: boo
 
 
 @subroutine
-def _choose(chooser: Chooser, family: Ints, cells: int) -> None:
-    """Offer every kind but the table, whose `cells` are counted already if it has any."""
+def _choose(chooser: Chooser, family: Ints, cells: int, kinds: int) -> None:
+    """Offer the kinds beyond the table, whose `cells` are counted already if it has any."""
     bases, choice, child = chooser.bases, chooser.choice, family[-1]
     chooser.factored[0], numbers, pooling = NO_KEY, False, len(family) > 2
     for parent in family[:-1]:
@@ -159,13 +159,14 @@ def _choose(chooser: Chooser, family: Ints, cells: int) -> None:
     counted = cells > 0
     if counted:
         _gather_cells(chooser, family, cells)
-    if counted and pooling:
+    if counted and pooling and kinds & TREES:
         _offer_tree(chooser, family)
-    if len(family) > 2 or (len(family) == 2 and max(bases.sorts[family[0]], bases.sorts[child]) >= RATING):
+    ordered = len(family) == 2 and max(bases.sorts[family[0]], bases.sorts[child]) >= RATING
+    if kinds & LINKS and (len(family) > 2 or ordered):
         if numbers or not counted:
             _gather_rows(chooser, family)
         offer_links(chooser.linker, family)
-    few = len(family) <= _MOST_ROW_TREE_PARENTS + 1 and not numbers
+    few = len(family) <= _MOST_ROW_TREE_PARENTS + 1 and not numbers and kinds & TREES
     if pooling and not counted and (few or choice.figures[COST] == math.inf):
         _gather_rows(chooser, family)
         _offer_tree(chooser, family)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbsplit_learners.compiled.arrays import Flags, Floats, Ints, Words
+from mbsplit_learners.compiled.arrays import Codes, Flags, Floats, Ints, Words
 from mbsplit_learners.compiled.kernel import inner_kernel, subroutine
 from mbsplit_learners.compiled.reference import call
 
@@ -19,6 +19,9 @@ EXACT is its cost. ADDED may be a quick and hopeful estimate of that, from the c
 REMOVED one of the cost without the first parent, from the cost with it. WITHOUT_TABLE is the cost of the best other
 kind. INDEPENDENCE is the p-value of the first parent in a least-squares fit.
 """
+TREES, LINKS = 1, 2
+"""Bits for the kinds beyond the table. The links are the logit, the ordinal and the noisy-or."""
+EVERY_KIND = TREES | LINKS
 
 
 class Scorer(NamedTuple):
@@ -28,7 +31,7 @@ class Scorer(NamedTuple):
     chooser: int  # that of its state
     family: Ints  # the variables to cost, the child last
     arities: Ints
-    every_kind: Flags  # [child]: if not, a family with no number or trait is costed as a table alone, which is quicker
+    kinds: Codes  # [child]: TREES and LINKS, which are tried beside the table for a family with no number or trait
     exact: Flags  # [1]: whether the last answer was no estimate
     work: Floats  # as `Counter.work`
     keys: Words  # [variable], and a final 0 so that variable −1 means none
@@ -39,7 +42,7 @@ class Scorer(NamedTuple):
 @subroutine
 def child_key(scorer: Scorer, child: int) -> np.uint64:
     """The hash of a family without parents; each parent's key is XORed into it."""
-    return (scorer.keys[child] + np.uint64(scorer.every_kind[child])) * np.uint64(0x9E3779B97F4A7C15)
+    return (scorer.keys[child] + np.uint64(scorer.kinds[child])) * np.uint64(0x9E3779B97F4A7C15)
 
 
 @subroutine

@@ -23,7 +23,7 @@ from mbsplit_learners.local.bases import (
     set_basis,
 )
 from mbsplit_learners.local.choosing import cost_family, make_chooser, pin_chooser
-from mbsplit_learners.local.families import EXACT, INDEPENDENCE, WITHOUT_TABLE, Scorer, ask
+from mbsplit_learners.local.families import EVERY_KIND, EXACT, INDEPENDENCE, LINKS, TREES, WITHOUT_TABLE, Scorer, ask
 from mbsplit_learners.local.fitted import Kind
 from mbsplit_learners.local.form import ACCURACY, CENSORED, FIXED_COST, KIND, LEAST_NOISE, SHAPED
 from mbsplit_learners.local.table import Score, fixed_cost, make_priors, set_pseudo_counts
@@ -83,11 +83,13 @@ class LocalModels:
         self._counter = counter = make_counter(rows)
         self._chooser = Pinned(chooser := make_chooser(counter, self.priors, self.bases, self.keys), pin_chooser)
         self._addresses = address_of(cost_family, chooser), self._chooser.address
-        self.every_kind = chooser.every_kind
-        self.every_kind[:] = score.every_kind
+        self.kinds = chooser.kinds
+        self.allowed = EVERY_KIND * score.every_kind
+        """The most that `kinds` should be set to."""
+        self.kinds[:] = self.allowed
         entries = min(1 << (min(len(self.keys), 32) * len(self.keys) * 64).bit_length(), _MAX_CACHE_ENTRIES)
         cache = np.zeros(2 * entries, np.uint64)
-        shared = counter.family, rows.arities, self.every_kind, chooser.exact, counter.work, self.keys
+        shared = counter.family, rows.arities, self.kinds, chooser.exact, counter.work, self.keys
         self.scorer = Scorer._make([*self._addresses, *shared, cache, cache.view(np.float64)[1:]])
 
     @property
@@ -129,7 +131,7 @@ class LocalModels:
 
     def is_table(self, family: Family) -> bool:
         """Whether no other kind is tried for it."""
-        return not self.every_kind[family[-1]] and all(self.bases.sorts[member] < NUMBER for member in family)
+        return not self.kinds[family[-1]] and all(self.bases.sorts[member] < NUMBER for member in family)
 
     def cost(self, family: Family, job: int = EXACT) -> float:
         if len(family) > MAX_PARENTS + 1:
@@ -160,15 +162,14 @@ class LocalModels:
         response = np.einsum("f,fn->n", choice.response[: len(curves)], curves)
         return Form(kind, fixed, cost, terms, response, bool(choice.facts[SHAPED]), censored, least_noise, accuracy)
 
-    def gain_over_table(self, family: Family) -> float:
-        """How much shorter the best kind is than what is tried unless `every_kind` is set."""
-        child, costs = family[-1], []
-        before = self.every_kind[child]
-        for trying in (False, self.score.every_kind):
-            self.every_kind[child] = trying
-            costs.append(self.cost(family))
-        self.every_kind[child] = before
-        return costs[0] - costs[1] if costs[0] > costs[1] else 0.0
+    def needed_kinds(self, family: Family, gain: float) -> int:
+        """What `kinds` must hold for a family's best model, if that is shorter than the table by over `gain`."""
+        child, before = family[-1], self.kinds[family[-1]]
+        self.kinds[child] = 0
+        table, self.kinds[child] = self.cost(family), self.allowed
+        best = self.cost(family) if self.allowed and self.bases.sorts[child] < NUMBER else table
+        self.kinds[child] = before
+        return 0 if not best < table - gain else TREES if self._chooser.state.choice.facts[KIND] == Kind.TREE else LINKS
 
     def table_form(self, family: Family) -> Form | None:
         """For a discrete child. None if the table would be too large."""

@@ -26,15 +26,15 @@ def make_scale(values: Floats, weights: Floats | None, cuts: tuple[float, ...]) 
     else:
         numbers, which = np.unique(values[seen], return_inverse=True)
         masses = summed_by(which, weights[seen])
-    below = np.concatenate([[0], masses.cumsum() / masses.sum()]).round(12).clip(0, 1)  # sums vary with row order
+    below = np.append(0, masses.cumsum() / masses.sum()).round(12).clip(0, 1)  # sums vary with row order
     low, high = numbers[np.searchsorted(below[1:], [0.05, 0.95])]
     largest = max(abs(numbers[0]), abs(numbers[-1]))
     accuracy = float(max(np.diff(numbers).min(), _FINEST * (high - low), 8 * np.spacing(largest)))
 
     piles = _piles(numbers, below, accuracy)
     edges = _edges(below, piles, min(masses.sum(), seen.sum()))
-    knots = np.where(np.isin(edges, [0, *piles]), numbers[edges.clip(max=len(numbers) - 1)] - accuracy / 2, 0.0)
-    knots = np.where(np.isin(edges, [0, *piles]), knots, numbers[edges - 1] + accuracy / 2)
+    starting = (edges[:, None] == [0, *piles]).any(1)  # the knot then lies just under its value, not just over the last
+    knots = numbers[edges - ~starting] + np.where(starting, -accuracy, accuracy) / 2
     apart = np.concatenate([[True], (np.diff(np.maximum.accumulate(knots)) > accuracy / 2)[:-1], [True]])
     apart[1:-1] &= knots[1:-1] < knots[-1] - accuracy / 2
     edges, knots = edges[apart], knots[apart]
@@ -79,7 +79,7 @@ def _scores(numbers: Floats, below: Floats, edges: Ints, knots: Floats) -> Float
         return np.array([-math.sqrt(3), math.sqrt(3)])
     scores = np.array([0, *(_NORMAL.inv_cdf(share) for share in below[edges[1:-1]]), 0])
     for end, inner, piece in [(0, 1, slice(0, edges[1])), (-1, -2, slice(edges[-2], None))]:
-        shares, side = np.diff(below)[piece], 1 if end else -1
+        shares, side = below[1:][piece] - below[:-1][piece], 1 if end else -1
         across = (numbers[piece] - knots[inner]) / (knots[end] - knots[inner])
         tail_mean = side * _NORMAL.pdf(scores[inner]) / shares.sum()
         scores[end] = scores[inner] + (tail_mean - scores[inner]) / max((shares * across).sum() / shares.sum(), 0.05)
