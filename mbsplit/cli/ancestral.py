@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from mbsplit.cli.display import showing_progress
 from mbsplit.cli.graphs import GraphFiles, graph_writer
+from mbsplit.cli.learn import KnowledgeFile
 from mbsplit.cli.options import with_options
 from mbsplit.reading.options import FOR_TABLES, ReadOptions
 
@@ -26,12 +28,28 @@ def ancestral(
     ] = None,
     alpha: Annotated[float, typer.Option(help="The level of the independence tests of m3hc.")] = 0.05,
     seed: Annotated[int, typer.Option(help="The same seed gives the same graph.")] = 0,
+    knowledge: KnowledgeFile = None,
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Then stop, and keep the best graph so far.")
+    ] = None,
 ) -> None:
     """Learn an ancestral graph from continuous data."""
     from mbsplit.methods.ancestral import learn_ancestral
 
     write = graph_writer(out, data)
-    result = learn_ancestral(
-        data, sample_size=sample_size, method=method, penalty=penalty, alpha=alpha, seed=seed, **reading.keywords()
-    )
+    with showing_progress() as progress:
+        result = learn_ancestral(
+            data,
+            sample_size=sample_size,
+            method=method,
+            penalty=penalty,
+            alpha=alpha,
+            seed=seed,
+            knowledge=knowledge,
+            time_limit=time_limit,
+            progress=progress,
+            **reading.keywords(),
+        )
     write(result.mag if mag else result.pag)
+    if not result.finished:
+        typer.echo("Unfinished: this is the best graph found before the stop.", err=True)

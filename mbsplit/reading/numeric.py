@@ -27,7 +27,7 @@ class Numbers(NamedTuple):
 
 
 def read_numeric(data: Data, options: ReadOptions) -> Numbers:
-    """Every cell must hold a finite number, except that a covariance matrix may give only one triangle."""
+    """A cell holds a finite number, or is missing and becomes NaN. A covariance matrix may give only one triangle."""
     if unusable := FOR_TABLES.intersection(options.keywords()):
         raise MbsplitError(f"--{min(unusable).replace('_', '-')} does not apply to continuous data")
     with open_table(data, options) as source:
@@ -40,7 +40,7 @@ def read_numeric(data: Data, options: ReadOptions) -> Numbers:
             kept = [at for at, name in enumerate(matrix[0]) if name not in options.ignore]
             return Numbers([matrix[0][at] for at in kept], matrix[1][np.ix_(kept, kept)], source.sample_size)
         numbers = np.empty((source.rows, len(names)))
-        wordy, incomplete = {}, []
+        wordy, infinite = {}, []
         for position, name in enumerate(names):
             try:
                 cells = source[name]
@@ -59,17 +59,17 @@ def read_numeric(data: Data, options: ReadOptions) -> Numbers:
                     )
                 )
             numbers[:, position] = values.numbers[cells.indices]
-            if not np.isfinite(numbers[:, position]).all():
-                incomplete.append(name)
+            if np.isinf(numbers[:, position]).any():
+                infinite.append(name)
         if wordy:
             name, example = next(iter(wordy.items()))
             raise MbsplitError(
                 f"there are values that are not numbers in {quote(wordy, 10)} (in {name!r}, {example}): "
                 "leave such columns out with --ignore"
             )
-        if incomplete:
+        if infinite:
             raise MbsplitError(
-                f"there are missing or infinite cells in {quote(incomplete, 10)}: "
-                "drop those rows, or leave the columns out with --ignore"
+                f"there are infinite cells in {quote(infinite, 10)}: "
+                "empty those cells, or leave the columns out with --ignore"
             )
         return Numbers(names, numbers, source.sample_size)

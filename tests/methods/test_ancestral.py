@@ -1,3 +1,4 @@
+import signal
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
@@ -7,7 +8,7 @@ import pytest
 from causallearn.utils.TXT2GeneralGraph import txt2generalgraph
 from typer.testing import CliRunner
 
-from mbsplit import MbsplitError, learn_ancestral
+from mbsplit import Knowledge, Latent, MbsplitError, learn_ancestral
 from mbsplit.cli.ancestral import commands
 from mbsplit.model.mixed_graph import Edge, MixedGraph
 from mbsplit_learners.ancestral.pag import pag_of
@@ -23,7 +24,7 @@ def table():
 
 
 def run(*arguments):
-    return CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False).output
+    return CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False).stdout
 
 
 @pytest.mark.parametrize("method", ["anneal", "m3hc", "gsmag"])
@@ -43,6 +44,65 @@ def test_the_order_scale_and_names_of_the_columns_do_not_matter(method):
     ).mag.marks()
 
 
+@pytest.mark.parametrize("method", ["anneal", "m3hc", "gsmag"])
+def test_cells_that_are_missing_because_of_other_cells_change_nothing(table, method):
+    gappy = table.assign(X=table.X.mask(table.W + table.Z > 0.7), Y=table.Y.mask(table.W + table.Z < -1))
+    assert str(learn_ancestral(gappy, method=method).pag) == BIG_W
+    assert str(learn_ancestral(gappy.dropna(), method=method).pag) != BIG_W
+
+
+def test_empty_rows_count_for_nothing(table):
+    assert learn_ancestral(table.reindex(range(3000))) == learn_ancestral(table)
+
+
+def test_columns_that_are_seldom_or_never_seen_together_are_not_joined_by_chance():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(2000, 12))).add_prefix("V")
+    table.iloc[:1000, :4] = table.iloc[1020:, 4:7] = table.iloc[1000:, 7] = np.nan
+    assert learn_ancestral(table).pag.edges == ()
+
+
+def test_knowledge_from_a_file_settles_marks(table, tmp_path):
+    table.to_csv(tmp_path / "rows.csv", index=False)
+    (tmp_path / "known.txt").write_text("arcs { W -> X 1; }")
+    assert run(tmp_path / "rows.csv", "--knowledge", tmp_path / "known.txt") == BIG_W.replace("W o->", "W -->")
+
+
+def test_tiers_orient_a_chain_that_the_data_leave_open(table):
+    chain = pd.DataFrame({"A": table.W, "B": table.X, "C": table.X + table.Z})
+    assert list(map(str, learn_ancestral(chain).pag.edges)) == ["A o-o B", "B o-o C"]
+    known = learn_ancestral(chain, knowledge=Knowledge(tiers=["C", "B"]))
+    assert list(map(str, known.pag.edges)) == ["B --> A", "C o-> B"]
+
+
+def test_an_arcs_probability_tips_the_balance(table):
+    pair = pd.DataFrame({"A": table.W, "B": table.Z})
+    for probability, edges in [(0.5, 0), (0.999, 1)]:
+        known = Knowledge(probabilities={("A", "B"): probability})
+        assert len(learn_ancestral(pair, knowledge=known).mag.edges) == edges
+
+
+def test_the_command_shows_progress_and_says_when_it_was_stopped(table, tmp_path):
+    table.to_csv(tmp_path / "rows.csv", index=False)
+    whole, cut = (
+        CliRunner().invoke(commands, [str(tmp_path / "rows.csv"), *more]) for more in ([], ["--time-limit", "1e-9"])
+    )
+    assert "hidden causes" in whole.stderr
+    assert "Unfinished" not in whole.stderr
+    assert "Unfinished" in cut.stderr
+    assert cut.stdout.startswith("Graph Nodes:\nW;X;Y;Z\n")
+
+
+def test_ctrl_c_keeps_the_graph_so_far(table):
+    def interrupt(stage, done, total):
+        if stage.startswith("hidden") and not done:
+            signal.raise_signal(signal.SIGINT)
+
+    result = learn_ancestral(table, progress=interrupt)
+    assert not result.finished
+    assert {("W", "X"), ("X", "Y"), ("Z", "Y")} <= result.pag.marks().keys()
+
+
 def test_a_covariance_matrix_stands_for_its_rows(table, tmp_path):
     assert learn_ancestral(table.cov(), sample_size=2000) == learn_ancestral(table)
     for labelled in (False, True):
@@ -56,7 +116,12 @@ def test_a_covariance_matrix_stands_for_its_rows(table, tmp_path):
         (lambda t: t.assign(S=t.W - 2 * t.Y), {}, "columns 'W', 'Y', 'S' are linearly dependent"),
         (lambda t: t.assign(C=0.1), {}, "only one value in 'C'"),
         (lambda t: t.assign(T="text"), {}, "not numbers in 'T'"),
-        (lambda t: t.assign(X=t.X.shift()), {}, "missing or infinite cells in 'X'"),
+        (lambda t: t.assign(X=t.X.shift(fill_value=np.inf)), {}, "infinite cells in 'X'"),
+        (lambda t: t.assign(X=t.X.where(t.index == 0)), {}, "only one value in 'X'"),
+        (lambda t: t.cov().assign(W=np.nan), {"sample_size": 50}, "missing cells in 'W'"),
+        (lambda t: t, {"knowledge": Knowledge(required=[("W", "Q")])}, "'Q' is neither"),
+        (lambda t: t, {"knowledge": Knowledge(latents=[Latent("H", ["X", "Y"])])}, "has no latents"),
+        (lambda t: t, {"time_limit": 0}, "--time-limit"),
         (lambda t: t.cov(), {}, "at least 5 rows.*--sample-size"),
         (lambda t: t, {"sample_size": 50}, "square"),
         (lambda t: t.cov().assign(W=[1, 0, 0, 0]), {"sample_size": 50}, "not symmetric in 'W', 'X'"),

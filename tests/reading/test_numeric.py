@@ -23,11 +23,16 @@ def test_numbers_come_back_exactly(tmp_path, rows, dialect):
     ("options", "message"),
     [
         ({}, "not numbers in 'town', 'smoker'"),
-        ({"ignore": ["town", "smoker"]}, "missing or infinite cells in 'income'"),
         ({"ignore": ["town", "smoker", "income"]}, "needs two columns"),
         ({"weights": "dose"}, "--weights does not apply"),
     ],
 )
-def test_what_is_not_a_full_table_of_numbers_is_refused(options, message):
+def test_what_is_not_a_table_of_numbers_is_refused(options, message):
     with pytest.raises(MbsplitError, match=message):
         read_numeric(patients(), ReadOptions(**options))
+
+
+def test_a_missing_cell_is_nan(tmp_path):
+    (tmp_path / "a.csv").write_text("a,b\n1.5,\n?,2.5\n3.5,4.5\n")
+    numbers = read_numeric(tmp_path / "a.csv", ReadOptions()).numbers
+    np.testing.assert_array_equal(numbers, [[1.5, np.nan], [np.nan, 2.5], [3.5, 4.5]])

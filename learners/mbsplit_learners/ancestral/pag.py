@@ -10,18 +10,29 @@ from itertools import combinations
 import numpy as np
 
 from mbsplit_learners.ancestral.marks import ARROW, CIRCLE, NONE, TAIL, Marks
+from mbsplit_learners.ancestral.score import Flags
 
 Graph = list[dict[int, int]]
 """`graph[a][b]` is the mark at b, for each neighbour b of a."""
 
 
-def pag_of(mag: Marks) -> Marks:
-    """Start from the unshielded colliders, and apply the rules until none fixes another mark."""
+def pag_of(mag: Marks, forbidden: Flags | None = None, required: Flags | None = None) -> Marks:
+    """Start from the unshielded colliders, and apply the rules until none fixes another mark.
+
+    Arcs [parent, child] that are known to be forbidden or required fix marks too. The rules then stay sound, but are
+    not known to be complete.
+    """
     pag = [dict.fromkeys(np.flatnonzero(row).tolist(), CIRCLE) for row in mag]
     for b, around in enumerate(pag):
         for a, c in combinations(around, 2):
             if c not in pag[a] and mag[a, b] == mag[c, b] == ARROW:
                 pag[a][b] = pag[c][b] = ARROW
+    for a, around in enumerate(pag):
+        for b in around:
+            if forbidden is not None and forbidden[b, a] and mag[a, b] == ARROW:
+                around[b] = ARROW
+            if required is not None and required[a, b]:
+                around[b], pag[b][a] = ARROW, TAIL
     _exhaust(pag, mag, _follows_arrow, _avoids_cycle, _faces_collider, _is_discriminated)
     _exhaust(pag, mag, _is_ancestor)
     marks = np.full_like(mag, NONE)
@@ -81,17 +92,31 @@ def _is_ancestor(pag: Graph, a: int, b: int) -> bool:
         return False
     if any(_is_parent(pag, b, c) and _is_parent(pag, c, a) for c in pag[b]):
         return True
-    return _any_apart(pag, [c for c in pag[b] if pag[c][b] != ARROW and _would_lead(pag, b, c, a)])
+    above = _possible_ancestors(pag, a)
+    return _any_apart(
+        pag, [c for c in pag[b] if c in above and pag[c][b] != ARROW and _would_lead(pag, b, c, a, above)]
+    )
 
 
-def _would_lead(pag: Graph, start: int, second: int, goal: int) -> bool:
+def _possible_ancestors(pag: Graph, goal: int) -> set[int]:
+    """The goal, and each variable from which a potentially directed path runs to it."""
+    found, waiting = {goal}, [goal]
+    while waiting:
+        new = [c for c, mark in pag[waiting.pop()].items() if mark != ARROW and c not in found]
+        found.update(new)
+        waiting += new
+    return found
+
+
+def _would_lead(pag: Graph, start: int, second: int, goal: int, above: set[int]) -> bool:
     """Whether an uncovered, potentially directed path runs from start, by second, to the goal or a parent of it."""
     steps = [(start, second)]
     seen = set(steps)
     for previous, here in steps:
         if here == goal or _is_parent(pag, here, goal):
             return True
-        onward = {(here, c) for c in pag[here] if pag[c][here] != ARROW and c != previous and c not in pag[previous]}
+        ahead = (c for c in pag[here] if c in above and pag[c][here] != ARROW)
+        onward = {(here, c) for c in ahead if c != previous and c not in pag[previous]}
         steps += onward - seen
         seen |= onward
     return False

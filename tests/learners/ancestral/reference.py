@@ -17,6 +17,22 @@ def random_model(random, variables, parents, hidden):
     return weights, random.permutation(variables)[hidden:]
 
 
+def confounded_model(random, variables, hidden, children=(4, 8), weakest=0.1):
+    """A `random_model` with up to two parents a variable, under hidden roots that each have so many children."""
+    links = np.zeros((hidden + variables,) * 2, bool)
+    links[hidden:, hidden:] = random_model(random, variables, 2, 0)[0] != 0
+    for root in range(hidden):
+        links[hidden + random.choice(variables, random.integers(*children, endpoint=True), replace=False), root] = True
+    weights = links * random.uniform(weakest, 0.9, links.shape) * random.choice([-1, 1], links.shape)
+    return weights, hidden + random.permutation(variables)
+
+
+def hidden_hubs(random, variables, hidden):
+    """A `random_model` with up to three parents a variable, in which those with the most children are hidden."""
+    weights, _ = random_model(random, variables, 3, 0)
+    return weights, random.permutation(np.argsort(-np.count_nonzero(weights, axis=0), kind="stable")[hidden:])
+
+
 def sample(random, weights, observed, rows):
     errors = random.normal(size=(len(weights), rows))
     return np.linalg.solve(np.eye(len(weights)) - weights, errors)[observed].T

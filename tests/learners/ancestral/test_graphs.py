@@ -1,13 +1,14 @@
+import networkx as nx
 import numpy as np
 from causallearn.graph.Dag import Dag
 from causallearn.graph.GraphNode import GraphNode
 from causallearn.utils.DAG2PAG import dag2pag
 
-from mbsplit_learners.ancestral.ancestry import is_ancestral, maximal
+from mbsplit_learners.ancestral.ancestry import has_order, implied_mag, is_ancestral, maximal
 from mbsplit_learners.ancestral.marks import ARROW, CIRCLE, TAIL
 from mbsplit_learners.ancestral.pag import pag_of
 from mbsplit_learners.ancestral.ricf import fit_graph
-from mbsplit_learners.ancestral.score import GaussianScore
+from mbsplit_learners.ancestral.score import even_score
 from tests.learners.ancestral import reference
 
 
@@ -29,11 +30,31 @@ def test_maximal_joins_exactly_the_pairs_that_nothing_separates():
     assert grown >= 10
 
 
+def test_the_implied_mag_is_that_of_the_definition():
+    random = np.random.default_rng(0)
+    for _ in range(150):
+        weights, observed = reference.confounded_model(random, 9, hidden=random.integers(1, 4), children=(2, 4))
+        children = (weights[observed, : len(weights) - 9] != 0).astype(int)
+        shared = (children @ children.T > 0) & ~np.eye(9, dtype=bool)
+        implied = implied_mag(weights[np.ix_(observed, observed)].T != 0, shared)
+        assert np.array_equal(implied, reference.true_mag(weights, observed))
+
+
+def test_has_order_finds_every_cycle_of_arcs_and_precedences():
+    random = np.random.default_rng(0)
+    graphs = [(reference.random_marks(random, 7, 0.4), np.triu(random.random((7, 7)) < 0.2, 1)) for _ in range(200)]
+    verdicts = [has_order(*graph) for graph in graphs]
+    assert verdicts == [
+        nx.is_directed_acyclic_graph(nx.DiGraph((marks.T == TAIL) | before)) for marks, before in graphs
+    ]
+    assert 30 < sum(verdicts) < 170
+
+
 def pag_by_enumeration(mag, random):
     """The marks shared by every MAG that single changes reach, and that fits a generic distribution of the first."""
     weights, observed = reference.canonical_model(mag)
     correlation = reference.exact_correlation(weights * random.uniform(0.5, 1, weights.shape), observed)
-    score = GaussianScore(correlation, 1e9, 0.0)
+    score = even_score(correlation, 1e9, 0.0).among(np.arange(len(mag)))
     exact = score.rows * np.linalg.slogdet(correlation)[1]
     members, seen = [mag], {mag.tobytes()}
     for member in members:
