@@ -154,19 +154,24 @@ def print_table(title: str, rows: dict[str, dict[str, str]]) -> None:
 def print_detection(results: pd.DataFrame) -> None:
     rows = {}
     for learner, own in results.groupby("learner", sort=False):
-        printed = [f" ({figure:.3f})" for figure in TABLE_4_12.get(learner, ())] or [""] * 6
-        figures = zip(detection(own).items(), printed, strict=True)
-        rows[learner] = {name: f"{figure:.3f}{beside}" for (name, figure), beside in figures}
+        figures = detection(own)
+        rows[learner] = {name: f"{figure:.3f}" for name, figure in figures.items()}
+        if printed := TABLE_4_12.get(learner):
+            rows[f"{learner}, in the thesis"] = {
+                name: f"{each:.3f}" for name, each in zip(figures, printed, strict=True)
+            }
     hidden = own["hidden"].sum()
     print_table(f"Table 4.12, on {hidden} tables with a latent and {len(own) - hidden} without", rows)
 
 
 def print_means(title: str, results: pd.DataFrame) -> None:
-    rows: dict[str, dict[str, str]] = {learner: {} for learner in LEARNERS}
+    edits: dict[str, dict[str, str]] = {learner: {} for learner in LEARNERS}
+    reported: dict[str, dict[str, str]] = {learner: {} for learner in LEARNERS}
     for (kind, learner), own in results.groupby(["kind", "learner"], sort=False):
-        edits = "–".join(dict.fromkeys(f"{own[bound].mean():.1f}" for bound in ("edits", "most edits")))
-        rows[learner][kind] = f"{edits} ({own['latent'].mean():.0%})"
-    print_table(f"{title}, on {len(own)} tables a column: edits (how often a latent is reported)", rows)
+        edits[learner][kind] = " to ".join(dict.fromkeys(f"{own[end].mean():.1f}" for end in ("edits", "most edits")))
+        reported[learner][kind] = f"{own['latent'].mean():.0%}"
+    print_table(f"{title}, on {len(own)} tables a column: mean edit distance", edits)
+    print_table(f"{title}: the share of tables in which a latent is reported", reported)
 
 
 def plot(results: pd.DataFrame, path: Path) -> None:
