@@ -150,7 +150,8 @@ class Model:
             loadings[: region.fitted, column] = [factor.loadings.get(each, 0.0) for each in variables[: region.fitted]]
             causes[:, column] = [factor.causes.get(each, 0.0) for each in variables]
         marks = np.where(self._left_out(region), np.int8(NONE), self.marks[block])
-        fit, _ = fit_graph(self.score.among(region.variables), marks, Guess(self._slopes[block], loadings, causes))
+        guess = Guess(self._slopes[block].astype(float), loadings, causes)
+        fit, _ = fit_graph(self.score.among(region.variables), marks, guess)
         fit.free[region.free :] = False
 
         self.order.remove_nodes_from(region.open_factors)
