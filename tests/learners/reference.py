@@ -9,7 +9,7 @@ import numpy as np
 from mbsplit_learners.data.rows import gather_rows
 from mbsplit_learners.latents.transfer import open_region
 from mbsplit_learners.latents.workspace import Workspace
-from mbsplit_learners.local.families import make_scorer
+from mbsplit_learners.local.models import table_models
 from mbsplit_learners.local.table import SCORES
 from mbsplit_learners.model import Model
 from mbsplit_learners.priors import Priors
@@ -31,9 +31,10 @@ class Data:
     def problem(self, score="camml", priors=None):
         return make_problem(self.rows(), SCORES[score], priors or Priors())
 
-    def scorer(self, score="camml"):
+    def models(self, score="camml"):
+        """In which every family is a table."""
         problem = self.problem(score)
-        return make_scorer(problem.rows, problem.score, problem.frequencies, np.random.default_rng(0))
+        return table_models(problem.rows, problem.score, problem.frequencies)
 
     def table(self, family):
         """Counts, with an axis a variable, over the rows where no experiment set the last."""
@@ -52,6 +53,16 @@ def draw_data(parents, arities, rows, seed, concentration=0.5):
         table = rng.dirichlet([concentration] * arities[child], tuple(arities[list(chosen)]))
         codes[child] = (rng.random((rows, 1)) > table[tuple(codes[list(chosen)])].cumsum(-1)[..., :-1]).sum(-1)
     return Data(arities, codes)
+
+
+CONDITIONS = ["plain", "whole weights", "fractional weights", "interventions"]
+
+
+def random_design(condition, shape, seed=0):
+    """Weights and the cells set by experiment, or None, for a table of [variable, row]."""
+    rng = np.random.default_rng(seed)
+    weights = {"whole weights": rng.integers(0, 5, shape[1]) * 1.0, "fractional weights": rng.exponential(2, shape[1])}
+    return weights.get(condition), rng.random(shape) < 0.25 if condition == "interventions" else None
 
 
 def table_length(counts, pseudo_counts=None):
@@ -104,11 +115,15 @@ def required_model(problem):
     return Model({child: tuple(a for a, b in required if b == child) for child in range(problem.observed)})
 
 
-def full_walk(problem, seed=0):
-    """A walk from the required arcs, on which every pair is a candidate."""
+def full_space(problem, seed=0, vacancies=0):
+    """A workspace that starts from the required arcs, and in which every pair is a candidate."""
     pairs = np.array(list(combinations(range(problem.observed), 2)))
-    space = Workspace(problem, Region(required_model(problem), pairs), np.random.default_rng(seed))
-    return space.walk(open_region(space), pairs.T)
+    return Workspace(problem, Region(required_model(problem), pairs), np.random.default_rng(seed), vacancies)
+
+
+def walk_in(space):
+    """The caller must keep `space`, as a walk holds its local models only by their address."""
+    return space.walk(open_region(space), space.pairs)
 
 
 KNOWLEDGE = {

@@ -34,3 +34,8 @@ def assert_same_network(network, other):
     for name, variable in network.variables.items():
         assert (variable.states, variable.parents) == (other[name].states, other[name].parents)
         np.testing.assert_array_equal(variable.table, other[name].table)
+
+
+def links(arcs):
+    """The arcs without their directions."""
+    return {frozenset(arc) for arc in arcs}

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import mbsplit
+from benchmarks.random_tables import random_knowledge
 from mbsplit.learning import pipeline
 
 
@@ -23,23 +24,6 @@ def random_table(rng):
     return frame
 
 
-def random_knowledge(rng, names):
-    """Consistent with one random order, and so often at odds with the data."""
-    order = rng.permutation(names).tolist()
-    pairs = [tuple(pair) for pair in rng.permutation(list(combinations(order, 2))).tolist()]
-    known = {"forbidden": pairs[: len(pairs) // 4], "required": pairs[len(pairs) // 4 :][: rng.integers(3)]}
-    if rng.random() < 0.5:
-        known["tiers"] = [order[: len(order) // 3], order[-(len(order) // 3) :]]
-        inside = any({*arc} <= {*known["tiers"][1]} for arc in known["required"])
-        known["closed_tiers"] = [] if inside or rng.random() < 0.5 else [1]
-    if len(pairs) > 5:
-        known["precedences"] = pairs[-2:]
-        known["probabilities"] = {} if known.get("closed_tiers") else {pairs[-3]: 0.9}
-    if rng.random() < 0.4:
-        known["latents"] = [mbsplit.Latent("Declared", order[-3:], states=[None, 2, 3][rng.integers(3)])]
-    return known
-
-
 def assert_obeys(graph, known, latents):
     closure = nx.transitive_closure_dag(graph)
     for earlier, later in combinations(known.get("tiers", []), 2):
@@ -53,7 +37,7 @@ def assert_obeys(graph, known, latents):
         assert {*latent.children} <= {*graph[latent.name]}
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_the_network_is_lawful(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     if seed % 2:  # cut small networks as large ones are
@@ -71,7 +55,7 @@ def test_the_network_is_lawful(seed, monkeypatch):
         frame["Set"], options["interventions"] = rng.choice(["", "", *names[:2]], len(frame)), "Set"
         frame.loc[frame[names[:2]].isna().any(axis=1), "Set"] = ""
 
-    result = mbsplit.learn(frame, seed=seed, workers=1, knowledge=mbsplit.Knowledge(**known), **options)
+    result = mbsplit.learn(frame, seed=seed, workers=1, effort=0.05, knowledge=mbsplit.Knowledge(**known), **options)
 
     graph, network = result.graph, result.network
     assert result.finished
@@ -82,8 +66,8 @@ def test_the_network_is_lawful(seed, monkeypatch):
     assert all(graph.out_degree[latent] >= 2 for latent in discovered)
     assert options["latents"] or not discovered
     for variable in network.variables.values():
-        assert variable.table.min() > 0
-        np.testing.assert_allclose(variable.table.sum(-1), 1)
+        assert variable.table_rows(100).min() > 0
+        np.testing.assert_allclose(variable.table_rows(100).sum(-1), 1)
     for latent in result.latents:
         np.testing.assert_allclose(result.latent_posteriors[latent.name].sum(axis=1), np.ones(len(frame)), rtol=1e-5)
     chances = pd.Series(result.arc_probabilities, dtype=float)

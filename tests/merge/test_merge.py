@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
 
+from mbsplit_learners.local.fitted import Fitted, Kind
 from mbsplit_learners.model import LatentNode, Model
 from mbsplit_learners.priors import Priors
 from mbsplit_learners.problem import Region
-from mbsplit_learners.tasks import Learning
+from mbsplit_learners.tasks import RegionSearch, Scoring
 from mbsplit_merge.combining import Merger, obeys_order
 from mbsplit_merge.hard_priors import hard_priors
 from mbsplit_merge.regions import RegionCutter
@@ -16,9 +19,9 @@ def model(parents, costs=None):
     """Negative numbers are new latents. A family costs 10, less 1 for each parent, unless `costs` says otherwise."""
     latents = {variable: LatentNode(2) for variable in parents if variable < 0}
     families = {child: (*chosen, child) for child, chosen in parents.items()}
-    counts = {child: np.ones([2] * len(family)) for child, family in families.items() if latents.keys() & family}
+    fitted = {child: Fitted(Kind.TABLE) for child, family in families.items() if latents.keys() & family}
     prices = {child: 0.5 if child < 0 else 10.0 - len(chosen) for child, chosen in parents.items()}
-    return Model(parents, latents, counts, prices | (costs or {}))
+    return Model(parents, latents, fitted, prices | (costs or {}))
 
 
 def merged(*subnets, priors=None):
@@ -56,13 +59,58 @@ def test_a_latent_found_twice_is_kept_once(wider_first):
     (latent,) = found.latents
     assert latent >= 5
     assert sorted(found.arcs()) == [(latent, child) for child in range(4)]
-    assert found.counts.keys() == {latent, 0, 1, 2, 3}
+    assert found.fitted.keys() == {latent, 0, 1, 2, 3}
     assert found.costs.keys() == found.parents.keys() == {latent, *range(5)}
 
 
 def test_latents_of_separate_subnets_get_separate_numbers():
     found = merged(model({-1: (), 0: (-1,), 1: (-1,)}), model({-1: (), 2: (-1,), 3: (-1,)}))
     assert sorted(found.children()[latent] for latent in found.latents) == [[0, 1], [2, 3]]
+
+
+@pytest.mark.parametrize("costs", [(9.0, 7.0), (7.0, 9.0)])
+def test_of_two_latents_over_the_same_children_the_shorter_is_kept(costs):
+    found = merged(*(model({-1: (), 0: (-1,), 1: (-1,), 2: (-1,)}, {2: cost}) for cost in costs))
+    assert (len(found.latents), found.costs[2], found.length) == (1, 7.0, 45.5)
+
+
+def test_a_latent_is_not_taken_apart_by_a_subnet_that_sees_only_some_of_its_children():
+    found = merged(model({-1: (), 0: (-1,), 1: (-1,), 2: (-1,)}), model({2: (3,), 3: ()}, {2: 0.0}))
+    assert [found.children()[latent] for latent in found.latents] == [[0, 1, 2]]
+    assert len(found.arcs()) == 3
+
+
+@pytest.mark.parametrize(("cost", "latents"), [(5.0, 0), (9.0, 1)])
+def test_arcs_among_all_of_a_latents_children_replace_it_only_if_shorter(cost, latents):
+    found = merged(model({-1: (), 0: (-1,), 1: (-1,), 2: (-1,)}), model({0: (), 1: (0,), 2: (0,)}, {2: cost}))
+    assert len(found.latents) == latents
+    assert len(found.fitted) == 4 * latents
+    assert found.costs.keys() == found.parents.keys() == {*range(5), *found.latents}
+    assert len(found.arcs()) == 2 + latents
+
+
+def test_a_latent_that_would_close_a_cycle_is_left_out_whole():
+    found = merged(model({0: (1,), 1: ()}), model({0: (1,), -1: (0,), 1: (-1,), 2: (-1,)}, {1: 0.0}))
+    assert (found.arcs(), found.latents, found.fitted) == ([(1, 0)], {}, {})
+
+
+def test_a_declared_latent_is_never_dropped():
+    problem = draw_data([()] * 3, [2] * 3, 10, seed=0).problem(priors=Priors(latent_states=(2,)))
+    start = model({0: (3,), 1: (3,), 2: (), 3: ()})
+    merger = Merger(
+        problem, replace(start, latents={3: LatentNode(2)}, fitted=dict.fromkeys([0, 1, 3], Fitted(Kind.TABLE)))
+    )
+    merger.offer(model({0: (), 1: (0,)}, {1: 0.0}))
+    assert merger.model.arcs() == [(3, 0), (3, 1)]
+
+
+def test_of_two_regions_that_clash_the_later_is_noted_as_refused_and_what_it_left_alone_stays():
+    start = model(dict.fromkeys(range(5), ()))
+    merger = Merger(draw_data([()] * 5, [2] * 5, 10, seed=0).problem(), start)
+    merger.offer(model({0: (), 1: (0,), 2: (), 3: (2,)}), start)
+    merger.offer(model({0: (1,), 1: (), 2: (), 3: (), 4: (3,)}, {3: 0.0}), start)
+    assert merger.model.arcs() == [(0, 1), (2, 3), (3, 4)]
+    assert (merger.changed, merger.refused) == ({1, 3, 4}, {0})
 
 
 @pytest.mark.parametrize("priors", [Priors(tiers={0: 1, 2: 0}), Priors(precedences=frozenset({(2, 0)}))])
@@ -89,13 +137,13 @@ def test_learned_subnets_merge_into_a_network_that_costs_what_its_pieces_did(see
     full, rng = draw_data(shape, [3] * 11, 5000, seed, concentration=0.5), np.random.default_rng(seed)
     problem = Data(full.arities[2:], full.codes[2:]).problem("adaptive")
 
-    def learned(start, **settings):
-        return Learning(Region(start, np.zeros((0, 2), np.int64)), (seed,), **settings).run(problem)
+    def learned(start, task=Scoring, **settings):
+        return task(Region(start, np.zeros((0, 2), np.int64)), (seed,), **settings).run(problem)
 
     merger = Merger(problem, learned(required_model(problem)))
     for part in [(0, 1, 2, 3), (3, 5, 6, 7), *(tuple(sorted(rng.permutation(9)[:6].tolist())) for _ in range(5))]:
         before = sum(merger.model.costs.values())
-        merger.offer(learned(Model(dict.fromkeys(part, ())), sweeps=1, centres=part, passes=1))
+        merger.offer(learned(Model(dict.fromkeys(part, ())), RegionSearch, effort=1, sweeps=1, centres=part, passes=1))
         assert sum(merger.model.costs.values()) <= before
         assert nx.is_directed_acyclic_graph(graph_of(merger.model))
     assert merger.model.latents
@@ -116,8 +164,8 @@ def cutter(request):
     parents = {
         int(child): tuple(rng.permutation(order[:i])[: rng.integers(3)].tolist()) for i, child in enumerate(order)
     }
-    counts = {child: np.ones(1) for child, chosen in parents.items() if max((child, *chosen)) >= 56}
-    network = Model(dict(sorted(parents.items())), dict.fromkeys(range(56, 60), LatentNode(2)), counts)
+    fitted = {child: Fitted(Kind.TABLE) for child, chosen in parents.items() if max((child, *chosen)) >= 56}
+    network = Model(dict(sorted(parents.items())), dict.fromkeys(range(56, 60), LatentNode(2)), fitted)
     return RegionCutter(network, rng.integers(56, size=(56, 2)).tolist(), Priors())
 
 
@@ -125,7 +173,7 @@ def cores_of(cutter):
     return cutter.cores(cutter.model.parents, 6, np.random.default_rng(0))
 
 
-def test_cores_partition_the_variables_and_keep_webs_whole(cutter):
+def test_cores_partition_the_variables_and_keep_groups_of_latents_whole(cutter):
     cores = cores_of(cutter)
     assert sorted(member for core in cores for member in core) == list(range(60))
     assert all(any({*web} <= {*core} for core in cores) for _, web in cutter.model.latent_groups())
@@ -141,7 +189,7 @@ def test_a_region_holds_its_cores_blanket_with_whole_families(cutter):
             member for latents, web in whole.latent_groups() if region.model.latents.keys() & latents for member in web
         }
         assert all(region.model.parents[member] == whole.parents[member] for member in free | webbed)
-        assert region.model.counts.keys() == webbed
+        assert region.model.fitted.keys() == webbed
         assert {*region.candidates.ravel()} <= region.model.parents.keys()
 
 

@@ -32,7 +32,7 @@ def test_cpt_is_algorithm_3(target):
 
     while (left := {*others} - {*members}) and length(best := min(left, key=length)) < length():
         members.append(best)
-    assert blanket_by_table(data.scorer(), target, np.array(others), 2.0) == tuple(members)
+    assert blanket_by_table(data.models(), target, np.array(others), 2.0) == tuple(members)
 
 
 def sent_row_by_row(message, target, families):

@@ -9,7 +9,7 @@ from scipy.special import logsumexp, softmax
 from mbsplit_learners.posterior.classes import merge_classes, rank_classes
 from mbsplit_learners.posterior.sampler import sample, sample_weights
 from mbsplit_learners.priors import Priors
-from tests.learners.reference import KNOWLEDGE, draw_data, family_lengths, full_walk, orders, subsets
+from tests.learners.reference import KNOWLEDGE, draw_data, family_lengths, full_space, orders, subsets, walk_in
 
 SHAPE = [(), (0,), (0,), (1, 2), (3,)]
 
@@ -43,7 +43,8 @@ def test_arc_probabilities_match_enumeration(size, temperature, knowledge):
     problem = data.problem(priors=KNOWLEDGE[knowledge])
     exact = exact_arc_probabilities(family_lengths(data, problem), size, problem.priors)
     assert ((exact > 0.05) & (exact < 0.95)).sum() >= 2, "a posterior without doubt would test little"
-    walk = full_walk(problem)
+    space = full_space(problem)
+    walk = walk_in(space)
     samples = sample(walk, 40_000, 50, temperature)
     parents, children = np.transpose(arcs_of(walk, slice(None)))
     found = sample_weights(samples.lengths, temperature) @ samples.arcs
@@ -73,12 +74,12 @@ def pattern(arcs):
 def chain():
     data = draw_data(SHAPE, [2] * 5, 150, seed=5, concentration=1)
     problem = data.problem()
-    walk = full_walk(problem)
-    return walk, sample(walk, 2000, 50, 1.8), family_lengths(data, problem)
+    walk = walk_in(space := full_space(problem))
+    return space, walk, sample(walk, 2000, 50, 1.8), family_lengths(data, problem)
 
 
 def test_recorded_lengths_are_those_of_the_sampled_models(chain):
-    walk, samples, lengths = chain
+    _, walk, samples, lengths = chain
     totals = []
     for flags in samples.arcs:
         graph = nx.DiGraph(arcs_of(walk, flags))
@@ -89,7 +90,7 @@ def test_recorded_lengths_are_those_of_the_sampled_models(chain):
 
 
 def test_signatures_are_equal_just_for_markov_equivalent_models(chain):
-    walk, samples, _ = chain
+    _, walk, samples, _ = chain
     assert not (samples.clean_arcs & ~samples.arcs).any()
     patterns = [pattern(arcs_of(walk, flags)) for flags in samples.clean_arcs]
     signatures = samples.signatures.sum(1).tolist()
@@ -97,11 +98,11 @@ def test_signatures_are_equal_just_for_markov_equivalent_models(chain):
 
 
 def test_ranked_classes_hold_the_weight_of_their_members(chain):
-    walk, samples, _ = chain
+    space, walk, samples, _ = chain
     weights, own = sample_weights(samples.lengths, 1.8), Counter()
     for flags, weight in zip(samples.clean_arcs, weights, strict=True):
         own[pattern(arcs_of(walk, flags))] += weight
-    ranked = rank_classes(walk.scorer.counter, walk.candidates, samples, weights, list(range(5)))
+    ranked = rank_classes(space.fitter, walk.candidates, samples, weights, list(range(5)))
     probabilities = [each.probability for each in ranked]
     assert probabilities == sorted(probabilities, reverse=True)
     assert all(each.probability >= own[pattern(each.arcs)] - 1e-9 > 0 for each in ranked)

@@ -3,7 +3,16 @@ import pytest
 
 from mbsplit_learners.priors import Priors
 from mbsplit_learners.structure.order_search import improve
-from tests.learners.reference import KNOWLEDGE, draw_data, family_lengths, full_walk, orders, subsets, table_length
+from tests.learners.reference import (
+    KNOWLEDGE,
+    draw_data,
+    family_lengths,
+    full_space,
+    orders,
+    subsets,
+    table_length,
+    walk_in,
+)
 
 SHAPES = [
     [(), (0,), (0,), (1, 2), (3,)],
@@ -32,7 +41,8 @@ def nits_short_of_the_optimum(seed, knowledge):
         sum(best[child, tuple(sorted(order[:place]))] for place, child in enumerate(order))
         for order, _ in orders(size, problem.priors)
     )
-    walk = full_walk(problem, seed)
+    space = full_space(problem, seed)
+    walk = walk_in(space)
 
     def length():
         return sum(lengths[child, walk.tom.parents_of(child)] for child in range(size))
@@ -63,7 +73,8 @@ def test_a_long_search_obeys_rules_that_the_data_oppose(seed):
     forbidden = [(int(parent), child) for child in range(0, size, 3) for parent in shape[child]]
     arcs = dict.fromkeys(forbidden, 0.0) | dict.fromkeys(required, 1.0)
     priors = Priors(tiers, frozenset({1}), frozenset(pairs[5:]), arcs)
-    walk = full_walk(data.problem(priors=priors), seed)
+    space = full_space(data.problem(priors=priors), seed)
+    walk = walk_in(space)
     assert improve(walk, np.arange(size), 10 * size) < 0
     assert_lawful(walk.tom, priors)
     tables = [data.table((*walk.tom.parents_of(child), child)) for child in range(size)]
@@ -71,7 +82,8 @@ def test_a_long_search_obeys_rules_that_the_data_oppose(seed):
 
 
 def test_a_frozen_variable_keeps_its_parents():
-    walk = full_walk(draw_data(SHAPES[0], [3] * 5, 1000, seed=0).problem(priors=Priors(arcs={(4, 0): 1.0})))
+    space = full_space(draw_data(SHAPES[0], [3] * 5, 1000, seed=0).problem(priors=Priors(arcs={(4, 0): 1.0})))
+    walk = walk_in(space)
     walk.rules.frozen[[0, 3]] = True
     assert improve(walk, np.arange(5), 50) < 0
     assert (walk.tom.parents_of(0), walk.tom.parents_of(3)) == ((4,), ())
