@@ -51,6 +51,8 @@ class Model:
     costs: dict[int, float] = field(default_factory=dict)
     """By child, its family's share of the message. Within a group of latents only their sum means anything."""
     near_misses: tuple[NearMiss, ...] = ()
+    withdrawn: frozenset[int] = frozenset()
+    """Latents that a task was given and found not to be real. They go even if the message is then longer."""
 
     @property
     def length(self) -> float:

@@ -17,6 +17,7 @@ from mbsplit_learners.blankets.screening import most_dependent
 from mbsplit_learners.compiled.arrays import Ints
 from mbsplit_learners.latents.arcs import adapt_kinds
 from mbsplit_learners.latents.emcamml import LatentSearch
+from mbsplit_learners.latents.evidence import is_real
 from mbsplit_learners.latents.factors import MAX_FACTORS, find_groups, is_tangled, over_group, refit_each, with_factors
 from mbsplit_learners.latents.fitting import fit
 from mbsplit_learners.latents.posit import posit_latent
@@ -32,11 +33,13 @@ from mbsplit_learners.stopping import Stopped
 
 Seed = tuple[int, ...]
 
-_WORK_PER_CELL = 40_000  # so that networks drawn from tables seldom reach the budget, and real tables take seconds
+_FOR_NUMBERS = 2  # as EM then reads every row, and not only each pattern of them
+_WORK_PER_CELL = 20_000  # so that networks drawn from tables seldom reach the budget, and real tables take seconds
 _LEAST_CELLS = 150_000  # a small table is cheap to search fully
 _MOST_ROWS = 20_000  # a taller one has been searched on a sample first
-_NEAR_SHARE = 0.01  # of the message: within this, a latent behind a whole table is worth showing as the runner-up
-_ARC_SHARE = 0.25  # of the budget for latents, for one search over arcs
+_MOST_NEAR_MISSED = 20  # columns; among more, a whole set of latents seldom loses only narrowly
+_NEAR_SHARE = 0.02  # of the message: within this, a latent behind a whole table is worth showing as the runner-up
+_ARC_SHARE = 0.35  # of the budget for latents, for one search over arcs
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,8 @@ class Scoring:
         with suppress(Stopped):
             self.improve(search)
         misses = tuple(miss for found in search.near_misses.values() for miss in found)
-        return replace(close_region(space, search.draft, search.savings), near_misses=misses)
+        withdrawn = frozenset(space.variables[slot] for slot in search.withdrawn if slot < len(space.variables))
+        return replace(close_region(space, search.draft, search.savings), near_misses=misses, withdrawn=withdrawn)
 
 
 @dataclass(frozen=True)
@@ -218,13 +222,16 @@ class Factoring(ArcSearch):
     def improve(self, search: LatentSearch) -> None:
         space, groups = search.space, find_groups(search.space, single=False)
         if groups and is_tangled(search.draft, groups) and (draft := with_factors(space, search.draft.copy(), groups)):
-            plain = close_region(space, draft, {})
-            if 0 < (lost := plain.length - close_region(space, search.draft, {}).length) < NARROWLY * len(groups):
-                search.near_misses["groups"] = plain.as_near_misses(lost)
+            if space.observed <= _MOST_NEAR_MISSED:
+                plain = close_region(space, draft, {})
+                if 0 < (lost := plain.length - close_region(space, search.draft, {}).length) < NARROWLY * len(groups):
+                    search.near_misses["groups"] = plain.as_near_misses(lost)
             self._go_on(search, draft)
 
     def _go_on(self, search: LatentSearch, draft: Draft) -> None:
         space = search.space
+        if not all(is_real(space, draft, latent, math.inf) for latent in draft.hidden):
+            return
         search.draft, search.budget = draft, space.models.work + _budget(space, self.effort * _ARC_SHARE)
         for _ in range(2):
             search.search_arcs(0, None if self.pool is None else self._with_latents(search))
@@ -273,6 +280,7 @@ class Positing(Scoring):
 
 
 def _budget(space: Workspace, effort: float) -> float:
+    effort *= _FOR_NUMBERS if space.problem.scales else 1
     return effort * _WORK_PER_CELL * max(space.observed * min(len(space.weights), _MOST_ROWS), _LEAST_CELLS)
 
 

@@ -236,14 +236,15 @@ class Pipeline:
         effort = self.options.effort
         passes = self.options.latents * (_PASSES if effort >= 1 else 1)
         unsettled = set(self.found.model.parents if self.options.latents else self.found.model.latents)
-        for _ in range(1 + math.ceil(3 * effort) if unsettled else 0):
+        for turn in range(1 + math.ceil(2 * effort) if unsettled else 0):
             cutter = self.cutter()
             cores = (
                 cutter.cores(unsettled, CORE, self.rng()) if self.size > ONE_REGION else [list(cutter.model.parents)]
             )
             sweeps = self._sweeps(1) if len(cores) > 1 else None
             tasks = [
-                RegionSearch(cutter.region(core), self.seed(), effort, sweeps, tuple(core), passes) for core in cores
+                RegionSearch(cutter.region(core), self.seed(), effort / (1 + 2 * turn), sweeps, tuple(core), passes)
+                for core in cores
             ]
             merger = self._merge("regions", tasks)
             self.gaps.refill(self)

@@ -15,7 +15,7 @@ from mbsplit_learners.model import Model, components
 from mbsplit_learners.priors import Priors
 from mbsplit_learners.problem import Problem
 
-_MIN_GAIN = 1e-3
+_MIN_GAIN = 1e-3  # nits; any less is rounding
 
 
 class Merger:
@@ -56,7 +56,13 @@ class Merger:
         def renamed(part: dict[int, Any]) -> dict[int, Any]:
             return {names.get(key, key): value for key, value in part.items()}
 
-        return Model(renamed(parents), renamed(subnet.latents), renamed(subnet.fitted), renamed(subnet.costs))
+        return replace(
+            subnet,
+            parents=renamed(parents),
+            latents=renamed(subnet.latents),
+            fitted=renamed(subnet.fitted),
+            costs=renamed(subnet.costs),
+        )
 
     def _pieces(self, subnet: Model, started_from: Model | None) -> list[list[int]]:
         ours = self.model
@@ -79,8 +85,8 @@ class Merger:
         gain = sum(ours.costs.get(child, 0.0) - subnet.costs.get(child, 0.0) for child in piece)
         if any(child not in offered and child not in ours.latents for child in piece):
             return False
-        if gain < _MIN_GAIN:
-            for latent in ours.latents.keys() & subnet.latents.keys() & {*piece} if gain > -1 else ():
+        if gain < _MIN_GAIN and not subnet.withdrawn.intersection(piece):
+            for latent in ours.latents.keys() & subnet.latents.keys() & {*piece}:
                 ours.latents[latent] = replace(ours.latents[latent], saving=subnet.latents[latent].saving)
             return False
         if not self._is_lawful(offered, [child for child in piece if child not in offered]):

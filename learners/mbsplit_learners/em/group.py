@@ -17,6 +17,7 @@ from mbsplit_learners.local.fitted import NOISE_NODES, Fitted
 from mbsplit_learners.local.soft_tables import make_tables
 
 _INFORMATION = 0.25  # a case's about a standardised weight, roughly, which puts weights and counts on one footing
+_DESIGN_WORK, _LONGEST_RUN = 8.0, 1e9  # nanoseconds for a case of a design, and for a run, which cannot be stopped
 _LEAST_RELIABILITY = 0.2  # below which the prior, and not the rows, would set the accuracy
 
 
@@ -96,6 +97,12 @@ class GroupFit:
     def run(self, patience: Patience, bar: float = math.inf) -> float:
         """The length of the parts. EM gives up once `bar` is out of reach."""
         fixed = math.fsum(part.form.fixed_cost for part in self.parts)
+        step = (
+            _DESIGN_WORK
+            * self._joint
+            * sum(part.size / self._joint or len(self._em.q) for part in self.parts if part.design)
+        )
+        patience = patience._replace(cycles=min(patience.cycles, max(int(_LONGEST_RUN / (3 * step + 1)), 1)))
         most = self._loadings().sum() * -math.log(_LEAST_RELIABILITY) / 2
         length = fixed + run_em(self._em, self._fitter.models.priors, *patience, bar - fixed + most / 2)
         length -= self._overcharge() if length < math.inf else 0.0

@@ -34,9 +34,11 @@ Starter = Callable[[Draft, int], Iterable[Draft | None]]
 """Gives the starts for a new latent, from a draft and a vacant slot."""
 
 _MAX_FOCUS_STATES = 8  # jointly, of the neighbouring latents that are refitted along with one
+_MAX_FUSED_CELLS = 4096  # joint states times neighbours: beyond this one step of EM takes a good part of a second
 _PROMISING = 8.0  # a latent that fails by fewer nits is polished before it is given up
 _MAX_REVISIONS = 6  # rounds of them; latents that still change after so many are only trading small gains
 _RESTARTS = 3  # a random start finds a better labelling about one time in three, where there is one
+_OVERDUE = 1.5  # times the budget: a latent is then only weighed, and no longer polished
 _EARLY, _LATE = 0.4, 0.8  # shares of the budget: revisions then give way to proposals, and proposals to revisions
 
 
@@ -52,6 +54,7 @@ class LatentSearch:
         self.savings: dict[int, float] = {}
         self.near_misses: dict[Hashable, list[NearMiss]] = {}
         """By the spot of a proposal that failed, or by the latent that others failed to replace."""
+        self.withdrawn: set[int] = set()
         self._others: set[int] = set()
         self._tried: set[Hashable] = set()
         self._focused: dict[tuple[int, ...], Draft] = {}
@@ -165,7 +168,7 @@ class LatentSearch:
                 hidden = self.draft.hidden.get(latent)
                 due = latent not in self.savings or self._is_within(share)
                 if hidden and due and self._is_new((latent, hidden.states), self.draft.neighbours([latent])):
-                    self._fuse(latent) or self._revise(latent)
+                    (self._is_within(share) and self._fuse(latent)) or self._revise(latent)
             if self.draft is before:
                 return
 
@@ -205,7 +208,9 @@ class LatentSearch:
         draft, space = self.draft, self.space
         spot = draft.neighbours([latent])
         for other in sorted(draft.hidden.keys() & {*spot, *draft.neighbours(draft.children(latent))} - {latent}):
-            small = draft.hidden[latent].states * draft.hidden[other].states <= MAX_JOINT_STATES
+            small = draft.hidden[latent].states * draft.hidden[other].states <= min(
+                MAX_JOINT_STATES, _MAX_FUSED_CELLS / (len(spot) + 1)
+            )
             free = space.declared_states(other) is None and not space.declared_states(latent)
             if (
                 small
@@ -243,12 +248,13 @@ class LatentSearch:
         winners = [race(space, contest, latent, spot, base.length) for contest in contests if self._is_within(1)]
         best = shortest(winners)
         best = best if best is not None and best.length < base.length - 1 else base.copy()
-        polished = settle(space, polish(space, best, latent), latent, spot)
+        polished = settle(space, polish(space, best, latent), latent, spot) if self._is_within(_OVERDUE) else best
         best = best if is_useless(space, polished, latent) else polished
         best = best if best.length < base.length - MIN_GAIN else base
         self.savings[latent] = rival.length - best.length
         if declared is None and not is_real(space, best, latent, self.savings[latent]):
             self.note_near_misses(latent, [best], latent, rival)
+            self.withdrawn |= {latent} if self.savings[latent] > 0 else set()
             self._adopt(rival)
             return True
         self.note_near_misses(latent, [base, *winners], latent, best)

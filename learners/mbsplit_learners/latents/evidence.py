@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mbsplit_learners.compiled.arrays import Floats
+from mbsplit_learners.compiled.arrays import Floats, summed_by
+from mbsplit_learners.data.rows import distinct
 from mbsplit_learners.latents.fitting import NORMAL, focus_families, shows_trigger, start_em
 from mbsplit_learners.latents.triggers import DEPENDENT_BELOW
 from mbsplit_learners.latents.workspace import Draft, Workspace
@@ -30,10 +31,14 @@ def is_real(space: Workspace, draft: Draft, latent: int, saving: float) -> bool:
     draft.focus = (latent,)
     if saving < _UNPROVEN and not _has_dependent_pair(space, draft, latent):
         return False
+    if _follows_experiments(space, draft, latent):
+        return False
     shared, hidden, third = sharing(space, draft, latent)
     if shared < _LEAST_SHARED or hidden < _LEAST_HIDDEN[bool(draft.hidden[latent].trait)]:
         return False
-    if third > _UNPROVEN:  # a mixture can take the place of one arc, but not of the dependence among three children
+    if (
+        third > _UNPROVEN or saving == math.inf
+    ):  # a mixture can take the place of one arc, but not of the dependence among three children
         return True
     return saving > sum(private_gain(space, draft, latent, child) for child in draft.children(latent))
 
@@ -109,3 +114,25 @@ def _has_dependent_pair(space: Workspace, draft: Draft, latent: int) -> bool:
     return any(map(is_dependent, pairs)) and all(
         any(is_dependent(pair, third) for pair in pairs if third not in pair) for third in finer
     )
+
+
+def _follows_experiments(space: Workspace, draft: Draft, latent: int) -> bool:
+    """Whether a latent's draws differ between the experiments, given its parents.
+
+    A hidden cause is left alone by an experiment on other variables. One that is not stands for the experiment itself.
+    """
+    regimes = space.models.regimes
+    if not regimes.any():
+        return False
+    contexts = np.zeros(len(regimes), np.uint64)
+    for parent in draft.tom.parents_of(latent):
+        contexts = contexts * np.uint64(1_000_003) + space.codes[parent]
+    contexts, states = distinct(contexts)[0].astype(np.int64), draft.hidden[latent].states
+    cells, length, freedom = contexts * (regimes.max() + 1) + regimes, 0.0, 0
+    for sign, groups in ((1, distinct(cells.astype(np.uint64))[0].astype(np.int64)), (-1, contexts)):
+        counts = summed_by(groups * states + space.codes[latent], space.weights, (groups.max() + 1) * states).reshape(
+            -1, states
+        )
+        length += sign * (counts * np.log((counts + 1e-12) / (counts.sum(1, keepdims=True) + 1e-9))).sum()
+        freedom += sign * int(((counts > 0).sum(1) - 1).clip(0).sum())
+    return bool(length > _UNPROVEN + freedom)

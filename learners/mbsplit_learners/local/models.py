@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from mbsplit_learners.compiled.arrays import Codes, Floats, Ints, random_words
 from mbsplit_learners.compiled.reference import Pinned, address_of
 from mbsplit_learners.data.counting import make_counter, table_of
 from mbsplit_learners.data.dependence import independence_p
-from mbsplit_learners.data.rows import Rows, index_column
+from mbsplit_learners.data.rows import Rows, distinct, index_column
 from mbsplit_learners.limits import MAX_CELLS, MAX_PARENTS
 from mbsplit_learners.local.bases import (
     CATEGORY,
@@ -96,6 +97,14 @@ class LocalModels:
     def work(self) -> float:
         """A running estimate of the nanoseconds spent, which is the same on any machine."""
         return float(self._counter.work[0])
+
+    @cached_property
+    def regimes(self) -> Ints:
+        """[row]: a number for each set of variables that an experiment set."""
+        hashes = np.zeros(len(self.rows.weights), np.uint64)
+        for variable in np.flatnonzero(self.bases.masks).tolist():
+            hashes += self.rows.sent(variable) * self.keys[variable]
+        return distinct(hashes)[0].astype(np.int64)
 
     def spend(self, work: float) -> None:
         self._counter.work[0] += work
