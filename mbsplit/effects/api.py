@@ -80,7 +80,8 @@ def effect(
 
         as_asked = table if unbinned == reading else read_table(data, reading)
         model = learn_table(as_asked, known, learning, running, progress)
-    return _by_model(model, Study(table, question, learning.seed, _dimensions(model)), order, progress)
+    study = Study(table, question, learning.seed, _dimensions(model), learned=isinstance(model, Result))
+    return _by_model(model, study, order, progress)
 
 
 def _unbinned(reading: ReadOptions, asked: Collection[str]) -> ReadOptions:
@@ -105,7 +106,7 @@ def _by_model(model: Network | Result | MixedGraph, study: Study, order: Order, 
     columns = {column.name for column in study.table.columns}
     observed = columns - (set(found[0].dag) - set(shown))
     plans, ordered = make_plans(found, order, question, observed), outcome in order.after(treatment)
-    if not isinstance(model, Result):
+    if not study.learned:
         ordered = plans[0].ordered
     elif [plan.routes[0].method for plan in plans] == ["outcome first"] and outcome not in order.before(treatment):
         # A learned direction can be wrong however probable it is, so it cannot rule out an effect by itself.

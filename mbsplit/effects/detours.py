@@ -15,6 +15,8 @@ from mbsplit.methods.regressors import Floats, least_squares, products, residual
 
 LEAST_STRENGTH = 10
 """Below this F statistic an instrument is too weak for its interval to be trusted (Staiger and Stock, 1997)."""
+LEAST_LEARNED_STRENGTH = 100
+"""In a learned network, a weaker one may well be a weak confounder whose arc to the outcome was dropped."""
 
 _MOST_MODIFIERS = 8
 """Each step through a front door may vary in size with this many terms of the adjusted variables."""
@@ -63,11 +65,12 @@ def by_front_door(cases: Cases, question: Question, names: Sequence[str], mediat
 
 
 def by_instrument(
-    cases: Cases, question: Question, names: Sequence[str], instruments: Sequence[str]
+    cases: Cases, question: Question, names: Sequence[str], instruments: Sequence[str], learned: bool
 ) -> Estimate | None:
     """Two-stage least squares. None if the instruments move the treatment too little."""
     doses, others, levers = _doses(cases, question), _terms(cases, names), _terms(cases, instruments, curved=False)
-    if _shared_directions(cases, doses, levers, others)[0].shape[1] < doses.shape[1]:
+    least = LEAST_LEARNED_STRENGTH if learned else LEAST_STRENGTH
+    if _shared_directions(cases, doses, levers, others, least)[0].shape[1] < doses.shape[1]:
         return None
 
     def effect(sums: Sums) -> Floats:
@@ -105,13 +108,15 @@ def _at_the_mean(own: Floats, of_products: Floats, mean: Floats) -> Floats:
     return np.asarray(own + mean @ of_products.reshape(len(own), len(mean), own.shape[1]))
 
 
-def _shared_directions(cases: Cases, first: Floats, second: Floats, others: Floats) -> tuple[Floats, Floats]:
+def _shared_directions(
+    cases: Cases, first: Floats, second: Floats, others: Floats, least: float = LEAST_STRENGTH
+) -> tuple[Floats, Floats]:
     """The pairs of blends of each side's terms that go strongly together given the others, the strongest first."""
     weights = cases.weights
     left, right = (whitened(residuals(others, side, weights), weights) for side in (first, second))
     turn_left, correlations, turn_right = np.linalg.svd((left.T * weights) @ right / weights.sum(), full_matrices=False)
     count = 1 / np.sum(cases.shares(np.ones(len(weights))) ** 2) - others.shape[1]
-    strong = count * correlations**2 > LEAST_STRENGTH * right.shape[1] * (1 - correlations**2)
+    strong = count * correlations**2 > least * right.shape[1] * (1 - correlations**2)
     blends = left @ turn_left[:, strong], right @ turn_right.T[:, strong]
     # The same blends of the terms as they are, since a product with the treatment needs what the others explain too.
     first, second = (

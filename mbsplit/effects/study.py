@@ -37,6 +37,8 @@ class Study:
     dimensions: Mapping[str, int]
     """For each latent, how many numbers it takes to say all of its influence. One, if it is not listed."""
     experiment: Mask | None = None
+    learned: bool = False
+    """Whether the network came from a table, and not from the user."""
 
     def answers(self, plans: Sequence[Plan], progress: Progress | None) -> list[Answer]:
         held = np.cumsum([plan.probability for plan in plans])
@@ -97,7 +99,7 @@ class Study:
             case "front door":
                 return detours.by_front_door(cases.only_usable(), self.question, names, *route.through)
             case "instrument":
-                return detours.by_instrument(cases.only_usable(), self.question, names, *route.through)
+                return detours.by_instrument(cases.only_usable(), self.question, names, route.through[0], self.learned)
             case "indicators":
                 dimensions = range(len(plan.latents), sum(self.dimensions.get(name, 1) for name in plan.latents) + 1)
                 return detours.by_indicators(cases.only_usable(), self.question, names, route.through, dimensions)

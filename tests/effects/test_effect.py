@@ -158,6 +158,15 @@ def test_an_instrument_agrees_with_two_stage_least_squares():
     assert ask(frame.assign(Z=noise()), "Z>T H>T H>Y T>Y").answers[0].method == "association"
 
 
+def test_a_learned_network_needs_a_stronger_instrument_than_a_given_one():
+    h, noise = hidden(5, 1000)
+    z = noise()
+    t = (0.35 * z + h + noise() > 0).astype(int)
+    frame, network = pd.DataFrame({"Z": z, "T": t, "Y": t + h + noise()}), from_arcs("ZT HT HY TY", latents="H")
+    result = replace(clinic(), network=network, rankings=(), arc_probabilities={}, settled_arcs=())
+    assert [ask(frame, model).answers[0].method for model in (network, result)] == ["instrument", "association"]
+
+
 def test_a_front_door_agrees_with_pearls_formula():
     rng = np.random.default_rng(6)
     h = rng.integers(2, size=4000)
