@@ -18,7 +18,15 @@ from mbsplit_learners.compiled.arrays import Ints
 from mbsplit_learners.latents.arcs import adapt_kinds
 from mbsplit_learners.latents.emcamml import LatentSearch
 from mbsplit_learners.latents.evidence import is_real
-from mbsplit_learners.latents.factors import MAX_FACTORS, find_groups, is_tangled, over_group, refit_each, with_factors
+from mbsplit_learners.latents.factors import (
+    MAX_FACTORS,
+    find_groups,
+    is_dense,
+    is_tangled,
+    over_group,
+    refit_each,
+    with_factors,
+)
 from mbsplit_learners.latents.fitting import fit
 from mbsplit_learners.latents.posit import posit_latent
 from mbsplit_learners.latents.racing import shortest
@@ -254,6 +262,7 @@ class Clustering(Factoring):
 
     def improve(self, search: LatentSearch) -> None:
         space, groups, latent = search.space, find_groups(search.space, single=True), search.space.size - 1
+        groups = groups or [list(range(space.observed))] * is_dense(space, search.draft)
         if groups and is_tangled(search.draft, groups):
             without = fit(space, search.draft.copy())
             drafts = over_group(space, search.draft.copy(), latent, groups[0], {*groups[0]})

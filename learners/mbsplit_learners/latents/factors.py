@@ -29,9 +29,10 @@ _BY_GROUPS, _BY_ONE = (
 )  # shares of the dependence; a sparse network of causes seldom lets factors explain so much
 _MOST_COMMON = 0.9  # of a column's variance
 _CLASS_DIMENSIONS = 3  # in which a few classes lie apart
+_DENSE = 4  # arcs for each variable; published networks of causes have under 2
 _ROTATIONS = 30
 _FEW = 8  # columns: a study of so few is often one of latent classes, whose reader will want to see how those do
-_FEW_CLASSES, _CLASSES = (2, 3, 3, 3, 4), (3, 8, 16)  # to start from; the latter then lose the states that no row needs
+_FEW_CLASSES, _CLASSES = (2, 3, 3, 3, 4), (3, 8, 24)  # to start from; the latter then lose the states that no row needs
 _STYLES = 3  # of answering: towards the middle, towards the ends, and neither
 
 
@@ -98,6 +99,11 @@ def _explains(correlations: Floats, common: Floats, chance: float, share: float)
         - len(seen)
     ) / 2
     return bool(lost - chance < (1 - share) * whole)
+
+
+def is_dense(space: Workspace, draft: Draft) -> bool:
+    """Whether a network has so many arcs that it may be standing in for a mixture, whatever its correlations say."""
+    return bool(draft.tom.degrees.sum() >= _DENSE * space.observed)
 
 
 def is_tangled(draft: Draft, groups: list[list[int]]) -> bool:

@@ -2,7 +2,7 @@
 
 Each f is a term of the parent's basis. h is the child's value, its normal score, or any curve. With normal noise a fit
 needs only the Gram matrix. A value stands for an interval, and costs the density at its middle times its width. The
-noise may be no less than the spread within those intervals, so no fit can gain by collapsing on to a tie.
+noise may be no less than half an interval, so no fit can gain by collapsing on to a tie.
 """
 
 import math
@@ -135,7 +135,7 @@ def _offer_normal(regressor: Regressor, family: Ints, squares: float, naming: fl
             width = (regressor.heights[piece + 1] - regressor.heights[piece]) * bases.grains[child, piece]
             fixed -= bases.piece_counts[child, piece] * math.log(width) if width > 0 else -math.inf
             blur += bases.piece_counts[child, piece] * width * width / 12
-        fixed, least = fixed + blur / 2, blur / cases
+        fixed, least = fixed + blur / 2, 3 * blur / cases
     variance = max(squares / cases, least)
     cost = fixed + cases * (_LN_2PI + math.log(variance)) / 2 + squares / variance / 2
     regressor.figures[0], regressor.figures[1] = variance, fixed
