@@ -60,8 +60,11 @@ def _check_order(claims: Claims) -> None:
         raise contradiction(problem, *(before[step] for step in pairwise(cycle))) from None
 
 
-def check_families(claims: Claims, states: dict[str, int], latents: dict[str, str]) -> None:
-    """Each latent, given with its source, needs two children; and required parents must fit in a table."""
+def check_families(claims: Claims, states: dict[str, int], latents: dict[str, str], only_tables: bool = True) -> None:
+    """Each latent, given with its source, needs two children, and no variable may have too many required parents.
+
+    With `only_tables`, as under CaMML's score and BIC, those parents must also fit in a table.
+    """
     from mbsplit_learners.limits import MAX_CELLS, MAX_PARENTS
 
     required = claims.required()
@@ -76,6 +79,7 @@ def check_families(claims: Claims, states: dict[str, int], latents: dict[str, st
         if len(parents) > MAX_PARENTS:
             problem = f"{child!r} has {len(parents)} required parents, and the limit is {MAX_PARENTS}"
             raise contradiction(problem, *parents.values())
-        if (cells := math.prod(states[name] for name in (child, *parents))) > MAX_CELLS:
+        if only_tables and (cells := math.prod(states[name] for name in (child, *parents))) > MAX_CELLS:
             problem = f"the required parents of {child!r} make a table of {cells:,} cells"
-            raise contradiction(f"{problem}, and the limit is {MAX_CELLS:,}", *parents.values())
+            limit = f"the limit under --score camml and --method sem is {MAX_CELLS:,}"
+            raise contradiction(f"{problem}, and {limit}", *parents.values())
