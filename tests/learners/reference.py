@@ -61,7 +61,10 @@ CONDITIONS = ["plain", "whole weights", "fractional weights", "interventions"]
 def random_design(condition, shape, seed=0):
     """Weights and the cells set by experiment, or None, for a table of [variable, row]."""
     rng = np.random.default_rng(seed)
-    weights = {"whole weights": rng.integers(0, 5, shape[1]) * 1.0, "fractional weights": rng.exponential(2, shape[1])}
+    weights = {
+        "whole weights": rng.integers(0, 5, shape[1]) * 1.0,
+        "fractional weights": rng.uniform(0.1, 1.5, shape[1]),
+    }
     return weights.get(condition), rng.random(shape) < 0.25 if condition == "interventions" else None
 
 

@@ -1,11 +1,12 @@
-"""Tables that are tall, heavy or repetitive."""
+"""Tables that are tall, wide, heavy or repetitive."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import mbsplit
-from tests.learning.helpers import EXAMPLE, neighbours, noisy, run
+from mbsplit.learning import pipeline
+from tests.learning.helpers import EXAMPLE, links, neighbours, noisy, run
 
 
 @pytest.mark.parametrize("missing", [0, 0.05])
@@ -19,6 +20,27 @@ def test_a_tall_table_is_sampled_first_and_then_gives_up_its_faint_arc(missing):
     assert "all rows" in stages
     assert list(neighbours(result).values()) == [{*"ABCD"}]
     assert [{*arc} for arc in result.network.arcs if "Faint" in arc] == [{"N0", "Faint"}]
+
+
+def test_a_table_too_wide_to_try_every_pair_gives_its_chains_and_its_latent():
+    rng, columns, true = np.random.default_rng(0), {}, []
+    for index in range(320):
+        columns[f"v{index}"] = noisy(rng, columns[f"v{index - 1}"]) if index % 8 else rng.integers(2, size=1500)
+        true += [(f"v{index - 1}", f"v{index}")] if index % 8 else []
+    cause = rng.integers(2, size=1500)
+    result = mbsplit.learn(pd.DataFrame(columns | {name: noisy(rng, cause) for name in "ABCDE"}), effort=0.2)
+    assert len(columns) > pipeline.ALL_PAIRS
+    assert [near & {*"ABCDE"} for near in neighbours(result).values()] == [{*"ABCDE"}]
+    assert links(true) <= links(result.network.arcs)
+    assert len(result.network.arcs) < len(true) + 5 + 10
+    assert min(result.belief(*arc)["adjacency"] for arc in true) > 0.9
+
+
+def test_the_barley_table_is_learned(shared):
+    """Its latents of many states once overran a kernel's arrays."""
+    result = mbsplit.learn(shared / "failing/learning/barley-out-of-bounds.parquet", posterior=False, effort=0.1)
+    assert result.finished
+    assert len(result.network.arcs) > 40
 
 
 def test_huge_counts_are_learned_or_refused():
