@@ -72,7 +72,7 @@ def test_from_a_file_to_an_effect(page, request, on_cluster):
     start_run(page)
     await_result(page)
     expect(page.locator("h1")).to_contain_text("trial.csv")
-    expect(page.locator("#recipes")).to_contain_text("--no-latents")
+    expect(page.locator("#latents")).to_contain_text("not sought")
 
     untreated = {}
     for mode in ("Observe", "Intervene"):

@@ -19,6 +19,7 @@ const STAGES = {
   partitions: "Learning small groups of variables",
   merge: "Joining the groups",
   release: "Searching the whole network",
+  factors: "Looking for traits behind groups of columns",
   "all rows": "Searching again with every row",
   regions: "Refining it, and weighing hidden causes",
   latent: "Fitting the latent",
