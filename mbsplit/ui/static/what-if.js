@@ -82,6 +82,7 @@ async function refresh() {
       const some = waiting.splice(0, BATCH);
       const unknown = some.filter((i) => !before.has(i));
       (await answers(unknown)).forEach((answer, place) => before.set(unknown[place], answer));
+      if (mine !== round) return;
       const found = supposed.size ? await answers(some, { given: values("given"), do: values("do") }) : some.map((i) => before.get(i));
       if (mine !== round) return;
       some.forEach((i, place) => {
