@@ -45,8 +45,8 @@ _FOR_NUMBERS = 2  # as EM then reads every row, and not only each pattern of the
 _WORK_PER_CELL = 20_000  # so that networks drawn from tables seldom reach the budget, and real tables take seconds
 _LEAST_CELLS = 150_000  # a small table is cheap to search fully
 _MOST_ROWS = 20_000  # a taller one has been searched on a sample first
-_MOST_NEAR_MISSED = 20  # columns; among more, a whole set of latents seldom loses only narrowly
-_NEAR_SHARE = 0.02  # of the message: within this, a latent behind a whole table is worth showing as the runner-up
+_MOST_NEAR_MISSED = 30  # columns; among more, a whole set of latents seldom loses only narrowly
+_NEAR_SHARE = 0.02  # of the message: within this, latents behind a whole table are worth showing as runners-up
 _ARC_SHARE = 0.35  # of the budget for latents, for one search over arcs
 
 
@@ -232,7 +232,11 @@ class Factoring(ArcSearch):
         if groups and is_tangled(search.draft, groups) and (draft := with_factors(space, search.draft.copy(), groups)):
             if space.observed <= _MOST_NEAR_MISSED:
                 plain = close_region(space, draft, {})
-                if 0 < (lost := plain.length - close_region(space, search.draft, {}).length) < NARROWLY * len(groups):
+                if (
+                    0
+                    < (lost := plain.length - close_region(space, search.draft, {}).length)
+                    < max(NARROWLY * len(groups), _NEAR_SHARE * plain.length)
+                ):
                     search.near_misses["groups"] = plain.as_near_misses(lost)
             self._go_on(search, draft)
 

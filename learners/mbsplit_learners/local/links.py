@@ -96,11 +96,7 @@ def noisy_or(design: Design, state: int, tile: int, count: int, deriving: bool) 
         likelihood += mass * logs
         slope = rate * (on - (1.0 - on) * chance / (1.0 - chance))
         store(design.slopes, entry, mass * slope)
-        store(
-            design.bends,
-            entry,
-            mass * (on * rate / (1.0 - quiet) + (1.0 - on) * (1.0 - equal(short, 0.0)) * chance * rate * rate),
-        )
+        store(design.bends, entry, mass * rate)  # Fisher's scoring, whose step never takes a drive below zero
     return float(total(likelihood))
 
 

@@ -92,7 +92,10 @@ def grow_tree(grower: Grower, family: Ints) -> tuple[float, float]:
     lane = 0
     for other in range(LANES):
         lane = other if lengths[0, 1, other] < lengths[0, 1, lane] else lane
-    naming = grower.priors.table_cost
+    unpriced = max(grower.counter.rows.arities[family[-1]] - 1 - _PRICED_PARAMETERS, 0)
+    naming = (
+        grower.priors.table_cost + PARAMETER_COST * unpriced
+    )  # once, so that no tree beats having no parent for free
     return lengths[0, 1, lane] + naming, _write(grower, family, grown, lane) + naming
 
 

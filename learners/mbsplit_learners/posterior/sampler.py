@@ -24,13 +24,16 @@ class Samples(NamedTuple):
     signatures: Words  # [sample, variable]: their sum is equal for Markov-equivalent clean models
 
 
-def sample(walk: Walk, count: int, spacing: int, temperature: float) -> Samples:
-    """Advance the walk by `count` × `spacing` steps, recording it after every `spacing`."""
+def sample(walk: Walk, count: int, spacing: int, temperature: float, budget: float = math.inf) -> Samples:
+    """Advance the walk by `count` × `spacing` steps, recording it after every `spacing`.
+
+    Where families are so costly that this would take more than `budget` of work, the records are closer together.
+    """
     size, entries = len(walk.tom.costs), len(walk.candidates.items)
     arcs, clean_arcs = np.zeros((2, count, entries), np.bool_)
     samples = Samples(np.zeros(count), arcs, clean_arcs, np.zeros((count, size)), np.zeros((count, size), np.uint64))
     if entries:
-        _run(walk, samples, spacing, temperature)
+        _run(walk, samples, spacing, temperature, budget)
     return samples
 
 
@@ -41,10 +44,13 @@ def sample_weights(lengths: Floats, temperature: float) -> Floats:
 
 
 @inner_kernel
-def _run(state: Walk, recorded: Samples, spacing: int, temperature: float) -> None:
+def _run(state: Walk, recorded: Samples, spacing: int, temperature: float, budget: float) -> None:
     walk, samples, length = by_reference(state), by_reference(recorded), 0.0
+    started = walk.scorer.work[0]
     for index in range(len(samples.lengths)):
         for _ in range(spacing):
+            if walk.scorer.work[0] - started > budget * (index + 1) / len(samples.lengths):
+                break
             length += _step(walk, temperature)
         samples.lengths[index] = length
         walk.steps[0] = 0
