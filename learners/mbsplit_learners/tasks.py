@@ -272,8 +272,9 @@ class Clustering(Factoring):
             drafts = over_group(space, search.draft.copy(), latent, groups[0], {*groups[0]})
             if (best := shortest(drafts)) is not None:
                 search.note_near_misses("all", [*drafts], latent, shortest([without, best]) or best, _NEAR_SHARE)
-                space.complete(best)
-                self._go_on(search, best)
+                if best.length < without.length * (1 + _NEAR_SHARE) or is_dense(space, without):
+                    space.complete(best)
+                    self._go_on(search, best)
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from mbsplit_learners.local.families import LINKS
 from mbsplit_learners.structure.order_search import Limits
 
 _REACH = 4  # in a large family, a parent is paired with only this many on either side
-_WORTH_TRYING = 2.0  # nits that another kind must gain in a family for the search to go on trying them there
-_FAR, _FAR_ROUNDS = 300.0, 6  # nits: about what an ordinary arc between numbers is worth, so a slide can give one up
+_WORTH_TRYING = 10.0  # nits that another kind must gain for the search to try it; small tables often lose a few
+_MANY = 0.15  # of the families; in networks that were written as tables, under a tenth are plainly additive
+_FAR, _FAR_ROUNDS = 300.0, 8  # nits: about what an ordinary arc between numbers is worth, so a slide can give one up
 _WIDE_SHARE = 0.2  # of the sweeps, for the second search if no family is wide, as tables have then found the order
 _FIRST_SHARE = 0.4  # of the budget, for the search with tables
 
@@ -36,7 +37,7 @@ def search_structure(space: Workspace, draft: Draft, variables: Ints, pool: Ints
     models.kinds[plain] = models.allowed
     space.complete(draft)
     space.search(draft, plain, space.useful(draft, pool), 0, Limits(moving=0.0))
-    needed = {child: models.needed_kinds(draft.family(child), _WORTH_TRYING) for child in plain.tolist()}
+    needed = _needed_kinds(space, draft, plain.tolist())
     models.kinds[plain] = 0
     for child, kinds in needed.items():  # its neighbours too, or no arc could turn round
         models.kinds[[child, *draft.neighbours([child])] if kinds else []] |= np.uint8(kinds)
@@ -56,22 +57,33 @@ def search_structure(space: Workspace, draft: Draft, variables: Ints, pool: Ints
 def adapt_kinds(space: Workspace, draft: Draft) -> None:
     """Try other kinds than the table only for the children that now need them. Completes the draft."""
     space.install(draft)
-    for child in [*range(space.observed), *draft.hidden]:
-        space.models.kinds[child] = space.models.needed_kinds(draft.family(child), _WORTH_TRYING)
+    for child, kinds in _needed_kinds(space, draft, [*range(space.observed), *draft.hidden]).items():
+        space.models.kinds[child] = kinds
     space.complete(draft)
+
+
+def _needed_kinds(space: Workspace, draft: Draft, children: list[int]) -> dict[int, int]:
+    """Where many families plainly add up their parents' effects, the others are likely to when they get more parents."""
+    others = {child: space.models.other_kind(draft.family(child)) for child in children}
+    needed = {child: kinds if gain > _WORTH_TRYING else 0 for child, (kinds, gain) in others.items()}
+    if [*needed.values()].count(LINKS) > _MANY * len(children):
+        return {child: kinds | LINKS for child, kinds in needed.items()}
+    return needed
 
 
 def _sweep(space: Workspace, draft: Draft, variables: Ints, pool: Ints, sweeps: float, budget: float) -> None:
     space.complete(draft)
+    far = bool(space.problem.scales) and len(pool[0]) >= len(variables) ** 2
     limits = Limits(budget)
     space.search(draft, variables, spouses(draft), 0, limits)
     shakes = [min(sweeps - done, 1) * len(variables) for done in np.arange(sweeps)]
-    for turn, count in enumerate([0, *shakes, 0]):
+    for turn, count in enumerate([0, *shakes, 0] if shakes or not space.problem.scales else [0]):
         if turn and space.models.work > budget:
             break
         pairs = np.concatenate([spouses(draft), space.useful(draft, pool)], axis=1)
         space.search(draft, variables, pairs, int(count), limits)
-    if space.problem.scales and len(pool[0]) >= len(variables) ** 2:
+    if far:
+        pairs = space.useful(draft, pool)
         _slide_far(space, draft, variables, pairs, budget)
     space.pairs = np.concatenate([space.pairs, pairs, draft.tom.arcs()], axis=1)
 
@@ -80,13 +92,14 @@ def _slide_far(space: Workspace, draft: Draft, variables: Ints, pairs: Ints, bud
     """Arcs between numbers are strong, so the way to a better order leads over much worse ones. Reversing an arc at no
     loss takes its parent's own parents, so those are candidates too.
     """
+    failures = 0
     for _ in range(_FAR_ROUNDS):
         before, (parents, children) = draft.tom.degrees.sum(), draft.tom.arcs()
         held = np.arange(draft.tom.parents.shape[1]) < draft.tom.degrees[parents, None]
         grandparents = np.array([np.repeat(children, held.sum(1)), draft.tom.parents[parents][held]])
         near = np.concatenate([pairs, spouses(draft), grandparents], axis=1)
         space.search(draft, variables, near, 0, Limits(budget, budget, _FAR))
-        if draft.tom.degrees.sum() >= before:
+        if (failures := failures + (draft.tom.degrees.sum() >= before)) == 2:
             break
 
 

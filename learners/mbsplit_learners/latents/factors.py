@@ -133,11 +133,10 @@ def over_group(space: Workspace, draft: Draft, latent: int, group: list[int], me
     """Fitted drafts with a latent over `group` in place of its arcs from `members`: a trait, and sets of classes."""
     families = {member: {*draft.tom.parents_of(member)} - members | {latent} for member in group}
     beliefs, alone = [graded(space, group)] if space.problem.score.every_kind else [], len(group) == len(members)
+    many = is_dense(space, draft) and not any(map(space.models.is_number, group))
     few = alone and len(group) <= _FEW
     if alone or not beliefs or not all(map(space.models.is_ordered, group)):
-        counts = (
-            _FEW_CLASSES if few else _CLASSES[: 1 if not alone else 2 if any(map(space.models.is_number, group)) else 3]
-        )
+        counts = _FEW_CLASSES if few else _CLASSES[: 1 if not alone else 3 if many else 2]
         beliefs += [clustered(space, group, states) for states in counts]
     draft.focus = ()
     starts = (with_latent(space, draft, latent, belief, families) for belief in beliefs)

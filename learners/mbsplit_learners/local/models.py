@@ -171,14 +171,15 @@ class LocalModels:
         response = np.einsum("f,fn->n", choice.response[: len(curves)], curves)
         return Form(kind, fixed, cost, terms, response, bool(choice.facts[SHAPED]), censored, least_noise, accuracy)
 
-    def needed_kinds(self, family: Family, gain: float) -> int:
-        """What `kinds` must hold for a family's best model, if that is shorter than the table by over `gain`."""
+    def other_kind(self, family: Family) -> tuple[int, float]:
+        """What `kinds` must hold for a family's best model, and how much shorter than the table that is."""
         child, before = family[-1], self.kinds[family[-1]]
         self.kinds[child] = 0
         table, self.kinds[child] = self.cost(family), self.allowed
         best = self.cost(family) if self.allowed and self.bases.sorts[child] < NUMBER else table
         self.kinds[child] = before
-        return 0 if not best < table - gain else TREES if self._chooser.state.choice.facts[KIND] == Kind.TREE else LINKS
+        kinds = TREES if self._chooser.state.choice.facts[KIND] == Kind.TREE else LINKS
+        return (kinds, table - best) if best < table else (0, 0.0)
 
     def table_form(self, family: Family) -> Form | None:
         """For a discrete child. None if the table would be too large."""
