@@ -7,7 +7,7 @@ import typer
 
 from mbsplit.cli.learn import Data
 from mbsplit.cli.options import with_options
-from mbsplit.reading.options import ReadOptions
+from mbsplit.reading.options import REPEATS, ReadOptions
 
 commands = typer.Typer()
 
@@ -16,7 +16,7 @@ commands = typer.Typer()
 @with_options
 def blankets(
     data: Data,
-    reading: ReadOptions,
+    reading: Annotated[ReadOptions, REPEATS],
     method: Annotated[str, typer.Option(help="cpt (a full table), nb (naive Bayes) or mbp (polytrees).")] = "cpt",
     workers: Annotated[int | None, typer.Option(metavar="N", help="By default one for each core.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,

@@ -9,7 +9,7 @@ import typer
 from mbsplit.cli.display import print_lines
 from mbsplit.cli.learn import Data
 from mbsplit.cli.options import with_options
-from mbsplit.reading.options import ReadOptions
+from mbsplit.reading.options import REPEATS, ReadOptions
 
 commands = typer.Typer()
 
@@ -19,7 +19,7 @@ commands = typer.Typer()
 def check(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A network, or a graph in Tetrad's .txt format.")],
     data: Data,
-    reading: ReadOptions,
+    reading: Annotated[ReadOptions, REPEATS],
     fit: Annotated[bool, typer.Option(help="Measure the fit to held-out rows too.")] = True,
     seed: Annotated[int, typer.Option(metavar="N", help="Decides the folds of a cross-validated fit.")] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON, with every test.")] = False,

@@ -48,10 +48,14 @@ def query(
     from mbsplit.formats import as_network
     from mbsplit.formats.spelling import printable
     from mbsplit.inference.questions import setting, setting_label
+    from mbsplit.inference.unrolling import plain_name, unrolled
 
     network = as_network(model)
     seen, forced = _values("--given", given or [], network.variables), _values("--do", do or [], network.variables)
-    for answer in [network.query(name, given=seen, do=forced) for name in target]:
+    answers = [network.query(name, given=seen, do=forced) for name in target]
+    seen, forced = ({plain_name(network, name): value for name, value in each.items()} for each in (seen, forced))
+    network = unrolled(network, [*seen, *forced, *(answer.target for answer in answers)])
+    for answer in answers:
         if as_json:
             typer.echo(json.dumps(asdict(answer)))
             continue

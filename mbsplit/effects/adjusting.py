@@ -75,7 +75,7 @@ def _along_a_number(cases: Cases, question: Question, names: Sequence[str]) -> E
 
     leverage = free @ np.linalg.pinv((free.T * cases.weights) @ free / cases.weights.sum(), hermitian=True)
     coefficients = least_squares(free, outcomes, cases.weights)
-    shares = cases.shares(leverage.T[1:] * (outcomes - free @ coefficients))
+    shares = cases.independent_shares(leverage.T[1:] * (outcomes - free @ coefficients))
     statistic = coefficients[1:] @ np.linalg.pinv(shares @ shares.T, hermitian=True) @ coefficients[1:]
     if not bends or chdtrc(len(bends), statistic) >= _BENT:
         return Estimate(slope.times(question.values[1] - question.values[0]), slope, None, overlap)

@@ -25,6 +25,7 @@ from mbsplit.model.table import Data
 from mbsplit.reading.encode import read_table
 from mbsplit.reading.options import ReadOptions
 from mbsplit.reading.text import suggest, tidy_all
+from mbsplit.reading.visits import with_copies
 from mbsplit.running.stages import Progress
 
 
@@ -62,7 +63,8 @@ def effect(
     known = as_knowledge(knowledge)
     model = None if model is None else opened(model)
     unbinned = _unbinned(reading, tidy_all([treatment, outcome, *(given or ())]))
-    table = read_table(data, unbinned)
+    as_read = read_table(data, unbinned)
+    table = with_copies(as_read)
     question = pose(table, treatment, outcome, values, state, given)
     if known is not None:
         known = replace(known, direct_tiers=False)  # an effect takes tiers as an order in time
@@ -78,7 +80,7 @@ def effect(
     if model is None:
         from mbsplit.learning.api import learn_table
 
-        as_asked = table if unbinned == reading else read_table(data, reading)
+        as_asked = as_read if unbinned == reading else read_table(data, reading)
         model = learn_table(as_asked, known, learning, running, progress)
     study = Study(table, question, learning.seed, _dimensions(model), learned=isinstance(model, Result))
     return _by_model(model, study, order, progress)
@@ -114,6 +116,8 @@ def _by_model(model: Network | Result | MixedGraph, study: Study, order: Order, 
     notes = []
     if absent := [name for name in shown if name not in columns]:
         notes.append(f"The table gives no values of {listed(absent)}, which is taken to be hidden.")
+    if study.table.visits and study.table.visits.series.lags:
+        notes.append("This is the effect within one step, with all earlier steps as they were.")
     if not isinstance(model, MixedGraph) and not model.finished:
         notes.append("The search for the network was cut short.")
     return verdict(study, study.answers(plans, progress), ordered, notes)

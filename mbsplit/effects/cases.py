@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +11,12 @@ from numpy.typing import NDArray
 from mbsplit.effects.question import LEAST_CASES, Question
 from mbsplit.errors import MbsplitError
 from mbsplit.methods.regressors import Floats, Regressor, cells, counts_and_weights
-from mbsplit.model.table import Column, Table
+from mbsplit.model.table import Column, Table, Visits
 
 PARTS = 50
 """The jackknife leaves out one part at a time, and a fold of the cross-fitting is several parts."""
 
+_FEWEST_CLUSTERS = 10
 _LEAST_FOR_A_CURVE = 20
 _LEAST_IN_AN_EXPERIMENT = 20
 
@@ -37,17 +39,27 @@ class Cases:
     """What the question measures."""
     usable: Mask
     """Whether the treatment and the outcome are both known. The others still count in the population."""
+    clusters: NDArray[np.int64] | None = None
+    """In repeated measures or a series, entries err together unless they differ in this."""
 
     def mean(self, values: Floats) -> float:
         return float(np.average(values, weights=self.weights))
 
     def variance(self, influence: Floats) -> float:
         """That of an estimate whose error is the mean of each case's `influence`."""
-        return float(np.sum(self.shares(influence - self.mean(influence)) ** 2))
+        return float(np.sum(self.independent_shares(influence - self.mean(influence)) ** 2))
 
     def shares(self, influence: Floats) -> Floats:
-        """Independent parts of the error of such an estimate, one for each entry, along the last axis."""
+        """The parts of the error of such an estimate, one for each entry, along the last axis."""
         return np.asarray(influence * self.weights / np.sqrt(self.copies) / self.weights.sum())
+
+    def independent_shares(self, influence: Floats) -> Floats:
+        """The same, summed within any clusters."""
+        if self.clusters is None:
+            return self.shares(influence)
+        return np.apply_along_axis(
+            partial(np.bincount, self.clusters), -1, self.shares(influence) * np.sqrt(self.copies)
+        )
 
     def regressor(self, name: str) -> Regressor:
         known = ~np.isnan(self.values[name])
@@ -91,15 +103,27 @@ def gather(table: Table, question: Question, rows: Mask, names: Sequence[str], s
     counts, weights = counts_and_weights(table)
     # Infinity stands for a missing cell, since no two NaNs are equal.
     keys = np.nan_to_num([weights[rows], *(cells(table, name)[rows] for name in names)], nan=np.inf)
+    if table.visits:
+        keys = np.vstack([keys, _clusters(table.visits)[rows]])
     distinct, kind = np.unique(keys, axis=1, return_inverse=True)
     kinds, copies, parts = _deal(np.bincount(kind, counts[rows]).astype(np.int64), np.random.default_rng(seed))
     weights, *entries = np.where(np.isinf(distinct), np.nan, distinct)[:, kinds]
+    clusters = entries.pop().astype(np.int64) if table.visits else None
+    if clusters is not None:
+        parts = np.random.default_rng(seed).permutation(clusters.max() + 1)[clusters] % PARTS
     values = dict(zip(names, entries, strict=True))
     outcomes, doses = question.measured(values[question.outcome.name]), values[question.treatment.name]
     usable = ~np.isnan(outcomes) & ~np.isnan(doses)
     _check_enough(question, doses[usable], copies[usable])
     weights = weights * copies / np.average(weights, weights=copies)
-    return Cases({name: columns[name] for name in names}, values, weights, copies, parts, outcomes, usable)
+    return Cases({name: columns[name] for name in names}, values, weights, copies, parts, outcomes, usable, clusters)
+
+
+def _clusters(visits: Visits) -> NDArray[np.int64]:
+    """[row]: its subject, or if there are too few of them, its stretch of time."""
+    if visits.subjects.max() + 1 >= _FEWEST_CLUSTERS:
+        return visits.subjects
+    return np.argsort(np.argsort(visits.steps)) * PARTS // len(visits.steps)
 
 
 def _set_in(table: Table) -> dict[str, Mask]:

@@ -20,6 +20,7 @@ from mbsplit.errors import MbsplitError
 from mbsplit.formats.checks import checked_network
 from mbsplit.formats.stored_models import StoredVariable, stored_arrays, stored_variable, variables_of
 from mbsplit.model.result import Arc, LatentEvidence, Ranking, Result, RunnerUp, Subnet
+from mbsplit.model.series import Series
 from mbsplit.model.table import Column
 
 VERSION = 2
@@ -65,6 +66,7 @@ class _Plain:
     notes: tuple[str, ...] = ()
     tiers: tuple[tuple[str, ...], ...] = ()
     latents_sought: bool = True
+    series: Series | None = None
 
 
 def dumps(result: Result) -> bytes:
@@ -112,6 +114,8 @@ def loads(content: bytes) -> Result:
 def _result(document: Any, tables: pa.Table, posteriors: pa.Table) -> Result:
     encoded, plain = msgspec.convert(document, _Encoded, strict=False), msgspec.convert(document, _Plain, strict=False)
     network = checked_network(variables_of(encoded.variables, tables))
+    if plain.series and not plain.series.fits(network.variables):
+        raise MbsplitError("its series does not match its variables")
     labels = encoded.posterior_columns
     for name, variable in network.variables.items():
         if variable.trait and variable.states != tuple(state for latent, state in labels if latent == name):

@@ -40,7 +40,7 @@ _LATENT = Key("latent: not in the table", "#c2660a", "#fdebd3", dashed=True)
 def legend(model: Network | Result) -> list[Key]:
     """What the marks mean, of those that this model's drawing has."""
     arcs = [arc for _, _, arc in model.graph.edges(data=True)]
-    colours = set(map(_colour, arcs))
+    colours, folded = set(map(_colour, arcs)), folded_copies(network_of(model))
     keys = {
         _OBSERVED: True,
         _LATENT: any(variable.latent for variable in network_of(model).variables.values()),
@@ -48,6 +48,7 @@ def legend(model: Network | Result) -> list[Key]:
         Key("raises", _RAISES): _RAISES in colours,
         Key("lowers", _LOWERS): _LOWERS in colours,
         Key("direction open: either way fits", _PLAIN, dashed=True): not all(arc["determined"] for arc in arcs),
+        Key("t−1: from the step before", _PLAIN): any(parent in folded for parent, _ in network_of(model).arcs),
         Key("thinner is less probable", _PLAIN, width=1): any("adjacency" in arc for arc in arcs),
     }
     return [key for key, used in keys.items() if used]
@@ -55,7 +56,13 @@ def legend(model: Network | Result) -> list[Key]:
 
 def is_layered(network: Network) -> bool:
     """Whether it is drawn in layers, with arcs that bend round the nodes. If not, they are straight."""
-    return len(network.variables) + len(network.arcs) <= LAYERED_LIMIT
+    copies = network.series.copies if network.series else {}
+    return len(network.variables) - len(copies) + len(network.arcs) <= LAYERED_LIMIT
+
+
+def folded_copies(network: Network) -> dict[str, tuple[str, int]]:
+    """The lagged copies that have no node: their arcs start at their own variables, and are marked with the lag."""
+    return network.series.copies if network.series and is_layered(network) else {}
 
 
 def source(model: Network | Result, settings: str = "", explained: bool = False) -> str:
@@ -65,7 +72,7 @@ def source(model: Network | Result, settings: str = "", explained: bool = False)
     nodes = dict(zip(names, map(quote, distinct(names, _node_name)), strict=True))
     ids = {name: i for i, name in enumerate(names)}
     shown = labels(names)
-    layered = is_layered(network)
+    layered, folded = is_layered(network), folded_copies(network)
     places = {} if layered else scattered(network, {name: _room(shown[name], network[name].latent) for name in names})
     lines = [
         "digraph network {",
@@ -80,6 +87,8 @@ def source(model: Network | Result, settings: str = "", explained: bool = False)
     elif warning:
         lines.append(f'  label="{warning}";')
     for name, variable in network.variables.items():
+        if name in folded:
+            continue
         place = "" if layered else ', pos="{:.0f},{:.0f}"'.format(*places[name])
         look = f', shape=ellipse, style="filled,dashed", {_paint(_LATENT)}, penwidth=1.6' if variable.latent else ""
         lines.append(f"  {nodes[name]} [id=node{ids[name]}, label={quote(*shown[name])}{place}{look}];")
@@ -87,7 +96,9 @@ def source(model: Network | Result, settings: str = "", explained: bool = False)
         width = 0.5 + 1.4 * arc["adjacency"] if "adjacency" in arc else 1.3
         style = "" if arc["determined"] else ", style=dashed, arrowhead=empty"
         attributes = f'id="arc{ids[parent]}-{ids[child]}", penwidth={width:.2f}, color="{_colour(arc)}"{style}'
-        lines.append(f"  {nodes[parent]} -> {nodes[child]} [{attributes}];")
+        start, lag = folded.get(parent, (parent, 0))
+        attributes += f', label=" t−{lag} ", {_FONT}, fontsize=10' if lag else ""
+        lines.append(f"  {nodes[start]} -> {nodes[child]} [{attributes}];")
     return "\n".join([*lines, "}\n"])
 
 

@@ -27,16 +27,20 @@ class NewRows:
         if unusable := FOR_LEARNING.intersection(reading):
             raise MbsplitError(f"{min(unusable)!r} is an option of learning, and does not apply to new rows")
         columns = [network.column(name) for name, variable in network.variables.items() if not variable.latent]
-        table = read_like(data, columns, ReadOptions(**reading))
+        table = read_like(data, columns, ReadOptions(**reading), network.series)
         self.network = network
-        self.codes = {column.name: codes for column, codes in zip(columns, table.codes, strict=True)}
+        self.codes = {column.name: codes for column, codes in zip(table.columns, table.codes, strict=True)}
         """Each cell's state or bin."""
         self.cells: dict[str, NDArray] = {**self.codes, **table.numbers}
         """The same, with numbers as their values."""
         self.index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(table.codes.shape[1])
 
     def log_likelihood(self) -> pd.Series:
-        return pd.Series(log_likelihood(self.network, self.cells), self.index, name="log_likelihood")
+        """In a series, given the row's time and the rows before it."""
+        scores, series = log_likelihood(self.network, self.cells), self.network.series
+        if series and (context := series.context(self.cells)):
+            scores -= log_likelihood(self.network, {name: self.cells[name] for name in context})
+        return pd.Series(scores, self.index, name="log_likelihood")
 
     def predict(self, target: str) -> pd.DataFrame:
         variable = self.network.find(target)

@@ -13,6 +13,7 @@ from mbsplit.inference.contraction import TooTangled, check_roles, joint
 from mbsplit.inference.description import state_label
 from mbsplit.inference.replicates import Setting, sampled_answer
 from mbsplit.inference.units import spell_number
+from mbsplit.inference.unrolling import plain_name, unrolled
 from mbsplit.model.answer import Answer
 from mbsplit.model.network import Network
 
@@ -26,15 +27,25 @@ def query(
     """P(target | given, do). What is given is seen after the intervention."""
     from mbsplit.inference.caveats import caveats
 
+    is_dynamic = network.series is not None and network.series.lags > 0
+    target = plain_name(network, target)
+    given, do = (_by_plain_name(network, values or {}) for values in (given, do))
+    network = unrolled(network, [target, *given, *do])
     network.find(target)
-    seen, forced = (
-        {name: setting(network, name, value) for name, value in (values or {}).items()} for values in (given, do)
-    )
+    seen, forced = ({name: setting(network, name, value) for name, value in values.items()} for values in (given, do))
     check_roles([target], seen, forced)
     names = network.ancestors([target, *seen], stop=forced)
-    answer = _exact_answer(network, names, target, seen, forced) or sampled_answer(network, names, target, seen, forced)
+    answer = _exact_answer(network, names, target, seen, forced, is_dynamic)
+    answer = answer or sampled_answer(network, names, target, seen, forced)
     notes = *caveats(network, {target, *seen}, set(forced)), *_extrapolations(network, seen | forced)
     return replace(answer, caveats=notes)
+
+
+def _by_plain_name(network: Network, values: Mapping[str, object]) -> dict[str, object]:
+    named = {plain_name(network, name): value for name, value in values.items()}
+    if len(named) < len(values):
+        raise MbsplitError(f"two of {', '.join(map(repr, values))} are the same variable at the same step")
+    return named
 
 
 def setting(network: Network, name: str, value: object) -> Setting:
@@ -66,9 +77,17 @@ def setting_label(network: Network, name: str, value: Setting) -> str:
 
 
 def _exact_answer(
-    network: Network, names: list[str], target: str, seen: Mapping[str, Setting], forced: Mapping[str, Setting]
+    network: Network,
+    names: list[str],
+    target: str,
+    seen: Mapping[str, Setting],
+    forced: Mapping[str, Setting],
+    may_sample: bool,
 ) -> Answer | None:
-    """None if the question involves a number, or other models that are too large as tables."""
+    """None if the question involves a number, or other models that are too large as tables.
+
+    Tables that are too tangled are an error, unless `may_sample`.
+    """
     implied = [network[name] for name in names if name not in forced and not network[name].is_table]
     if any(network[name].scale for name in [*names, *forced]):
         return None
@@ -78,7 +97,7 @@ def _exact_answer(
         states = ({name: int(state) for name, state in each.items()} for each in (seen, forced))
         chances = joint(network, [target], *states)
     except TooTangled:
-        if implied:
+        if implied or may_sample:
             return None
         raise
     answer = Answer(target, dict(zip(network[target].states, chances.tolist(), strict=True)))

@@ -13,14 +13,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mbsplit.knowledge import Knowledge, to_priors
+from mbsplit.learning.context import without_explaining
 from mbsplit.learning.findings import Evidence, Findings
 from mbsplit.learning.options import Options
+from mbsplit.learning.repeats import Repeats
 from mbsplit.learning.runners_up import runners_up
 from mbsplit.model.network import Network, Variable
 from mbsplit.model.result import EquivalenceClass, LatentEvidence, Ranking, Result, Subnet
 from mbsplit.model.table import Column, Table
 from mbsplit_learners.data.rows import gather_rows
 from mbsplit_learners.local.bases import TRAIT_GRID
+from mbsplit_learners.local.fitted import Scale
 from mbsplit_learners.local.scales import make_scale
 from mbsplit_learners.local.table import SCORES
 from mbsplit_learners.model import Model
@@ -51,7 +54,13 @@ class Numbering:
     """A table and what is known of it, ready for the engine."""
 
     def __init__(self, table: Table, knowledge: Knowledge | None, options: Options) -> None:
-        self.table, self.options = table, options
+        self.repeats = Repeats(table, table.visits) if table.visits else None
+        self.series = self.repeats.series if self.repeats else None
+        self.table, self.options = self.repeats.read if self.repeats else table, options
+        self.tiers = () if knowledge is None else tuple(map(tuple, knowledge.tiers))
+        if self.repeats:
+            table, knowledge = self.repeats.table, self.repeats.knowledge(knowledge)
+            self.tiers = self.tiers or tuple(tuple(tier) for tier in knowledge.tiers if tier)
         order = sorted(range(len(table.columns)), key=lambda index: table.columns[index].name)
         self.columns = tuple(table.columns[index] for index in order)
         self.priors, self.declared = Priors(), tuple[str, ...]()
@@ -59,20 +68,28 @@ class Numbering:
             self.priors, self.declared = to_priors(
                 knowledge, Table(self.columns, table.codes, set_aside=table.set_aside)
             )
-        self.tiers = () if knowledge is None else tuple(map(tuple, knowledge.tiers))
+        if self.repeats:
+            self.priors = self.repeats.priced(self.priors, [column.name for column in self.columns])
         forced = None if table.interventions is None else table.interventions[order]
-        self._experimental = set() if forced is None else {*np.flatnonzero(forced.any(1)).tolist()}
+        experiments = self.table.interventions
+        self._experimental = set() if experiments is None else {*np.flatnonzero(experiments[order].any(1)).tolist()}
+        self._copies = self.series.copies if self.series else {}
         arities = np.array([len(column.states) for column in self.columns])
         scales, levels, positions = {}, {}, {}
         for variable, column in enumerate(self.columns if SCORES[options.score_name].every_kind else ()):
             if column.numeric:
-                values = table.numbers[column.name]
-                scales[variable] = make_scale(values, table.weights, column.cuts or ())
-                positions[variable] = scales[variable].positions(values).astype(np.float32)
+                scales[variable] = self._scale(column)
+                positions[variable] = scales[variable].positions(table.numbers[column.name]).astype(np.float32)
             elif column.ordered:
                 levels[variable] = _levels(column)
         rows, self._row_of = gather_rows(arities, table.codes[order], table.weights, forced, positions)
         self.evidence = Evidence(rows, self.priors, scales, levels)
+
+    def _scale(self, column: Column) -> Scale:
+        """A lagged copy has the scale of its column. Time has no ends for its values to pile up at."""
+        table, name = self.table, self._copies.get(column.name, [column.name])[0]
+        scale = make_scale(table.numbers[name], table.weights, column.cuts or ())
+        return replace(scale, closed=(False, False)) if self.series and name == self.series.time else scale
 
     def names(self, model: Model) -> dict[int, str]:
         """Discovered latents are H1, H2 and so on, in the order of their children, passing over names in use."""
@@ -86,6 +103,9 @@ class Numbering:
         return names
 
     def result(self, found: Findings, parameters: Parameters, finished: bool) -> Result:
+        if self.repeats:
+            context = {*self.repeats.context}
+            found = without_explaining(found, {at for at, each in enumerate(self.columns) if each.name in context})
         model, names = found.model, self.names(found.model)
 
         def named(variables: Iterable[int]) -> tuple[str, ...]:
@@ -97,7 +117,11 @@ class Numbering:
         latents = [variable for variable in names if variable in model.latents]
         number = {name: variable for variable, name in names.items()}
         shown = [*(number[column.name] for column in self.table.columns), *latents]
-        network = Network(self._variable(variable, model, parameters, names) for variable in shown)
+        variables = {names[variable]: self._variable(variable, model, parameters, names) for variable in shown}
+        if self.repeats:
+            variables |= {name: self.repeats.as_given(variables[name]) for name in self.repeats.context}
+        network = Network(variables.values())
+        columns = [column for column in self.table.columns if column.name not in self._copies]
         return Result(
             network=network,
             message_length=parameters.length,
@@ -112,14 +136,16 @@ class Numbering:
             blankets={names[target]: named(sorted(blanket)) for target, blanket in enumerate(found.blankets)},
             partitions=tuple(map(named, found.partitions)),
             subnets=tuple(self._subnet(index, subnet, names) for index, subnet in enumerate(found.subnets, 1)),
-            columns=tuple(_noted(each, named(found.twins[number[each.name]])) for each in self.table.columns),
+            columns=tuple(_noted(each, named(found.twins[number[each.name]])) for each in columns),
             set_aside=self.table.set_aside,
             settled_arcs=named_arcs(arc for arc in model.arcs() if self._is_settled(*arc)),
             finished=finished,
             runners_up=runners_up(found.near_misses, model, names),
             form_arcs=named_arcs(self._settled_by_form(found)),
-            cases=None if self.table.weights is None else float(self.evidence.rows.weights.sum()),
+            cases=None if self.table.weights is None and not self.repeats else float(self.evidence.rows.weights.sum()),
             unseen_pairs=named_arcs(found.unseen_pairs),
+            notes=self.repeats.notes() if self.repeats else (),
+            series=self.series,
             tiers=self.tiers,
             source=self.table.source,
             weighted_by=self.table.weighted_by,

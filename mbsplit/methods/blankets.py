@@ -26,7 +26,7 @@ def find_blankets(
     if method not in _METHODS:
         raise MbsplitError(f"--method must be one of {', '.join(_METHODS)}, not {method!r}")
     running = RunOptions(workers=workers)
-    numbering = Numbering(read_table(data, ReadOptions(**reading)), None, options := Options())
+    numbering = Numbering(read_table(data, ReadOptions(**reading), repeats=False), None, options := Options())
     with open_stages(running, None) as stages:
         pipeline = Pipeline(numbering.evidence, options, stages)
         pipeline.screen()

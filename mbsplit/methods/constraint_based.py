@@ -34,8 +34,8 @@ def learn_constraint_based(data: Data, method: str = "pc", *, alpha: float = 0.0
         raise MbsplitError(f"{method} needs causal-learn: pip install causal-learn")
     options = ReadOptions(**reading)
     if DESIGN.intersection(options.keywords()):
-        raise MbsplitError(f"{method} takes neither weights nor interventions")
-    table = read_table(data, options)
+        raise MbsplitError(f"{method} takes neither weights nor interventions, nor repeated measures")
+    table = read_table(data, options, repeats=False)
     if table.weights is not None:
         raise MbsplitError(f"{method} takes no counts, and column {table.weighted_by!r} holds them")
     if incomplete := [column.name for column in table.columns if column.missing]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from mbsplit.errors import MbsplitError
 from mbsplit.model.answer import Answer, Strength
 from mbsplit.model.providers import provided
+from mbsplit.model.series import Series, split_step
 from mbsplit.model.table import Column, Data
 from mbsplit.model.variable import Variable as Variable
 from mbsplit_learners.completion.nodes import Node
@@ -37,6 +38,7 @@ class Network:
         *,
         form_arcs: Iterable[Arc] = (),
         columns: Iterable[Column] = (),
+        series: Series | None = None,
     ) -> None:
         self.variables = {variable.name: variable for variable in variables}
         for name, variable in self.variables.items():
@@ -44,6 +46,8 @@ class Network:
                 self.variables[name] = variable.among([self[parent] for parent in variable.parents])
         self.columns = {column.name: column for column in columns}
         """How each observed variable's cells were read, if the network was learned from a table."""
+        self.series = series
+        """How its steps follow one another, if it was learned from repeated measures or a time series."""
         self.form_arcs = frozenset(form_arcs)
         """Arcs whose direction rests on a curve or on skewed noise."""
         self.settled_arcs = frozenset(settled_arcs)
@@ -102,8 +106,8 @@ class Network:
     def column(self, name: str) -> Column:
         """How a variable's cells are read."""
         own = self[name]
-        column = self.columns.get(name) or Column(name, own.states)
-        return replace(column, states=own.states, cuts=own.cuts, numeric=own.scale is not None)
+        column = self.columns.get(name) or self.columns.get(split_step(name)[0]) or Column(name, own.states)
+        return replace(column, name=name, states=own.states, cuts=own.cuts, numeric=own.scale is not None)
 
     def nodes(self, names: Sequence[str]) -> list[Node]:
         """These variables as the kernels take them. They must include each other's parents."""
@@ -112,8 +116,8 @@ class Network:
 
     def with_variables(self, variables: Iterable[Variable]) -> Network:
         """Other variables, with all else that is known of this network."""
-        columns = self.columns.values()
-        return Network(variables, self.settled_arcs, self.finished, form_arcs=self.form_arcs, columns=columns)
+        columns, facts = self.columns.values(), (self.settled_arcs, self.finished)
+        return Network(variables, *facts, form_arcs=self.form_arcs, columns=columns, series=self.series)
 
     def find(self, name: str) -> Variable:
         """The variable that a user named, or an error that suggests what they meant."""

@@ -12,6 +12,7 @@ from mbsplit.model.answer import Answer
 from mbsplit.model.network import Arc as Arc
 from mbsplit.model.network import Network
 from mbsplit.model.providers import provided
+from mbsplit.model.series import Series
 from mbsplit.model.table import Column, Data
 
 if TYPE_CHECKING:
@@ -115,13 +116,16 @@ class Result:
     tiers: tuple[tuple[str, ...], ...] = ()
     """The tiers of the prior knowledge, earliest first."""
     latents_sought: bool = True
+    series: Series | None = None
+    """If the rows were repeated measures or a time series. `columns` does not list its lagged copies."""
     source: str = ""
     """The name of the table's file. It is not saved, so that the same table gives the same bytes under any name."""
 
     def __post_init__(self) -> None:
         # The network carries these too, so that its own queries and files know of them.
         variables, facts = self.network.variables.values(), (self.settled_arcs, self.finished)
-        object.__setattr__(self, "network", Network(variables, *facts, form_arcs=self.form_arcs, columns=self.columns))
+        network = Network(variables, *facts, form_arcs=self.form_arcs, columns=self.columns, series=self.series)
+        object.__setattr__(self, "network", network)
 
     @property
     def graph(self) -> nx.DiGraph:

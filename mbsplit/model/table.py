@@ -1,11 +1,13 @@
 """A table as the learner sees it: every cell the number of a state, and for numeric columns their values too."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mbsplit.model.series import Series
 from mbsplit_learners.limits import MISSING as MISSING
 
 if TYPE_CHECKING:
@@ -53,6 +55,24 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
+class Visits:
+    """Whose each row is, and when."""
+
+    series: Series
+    subjects: NDArray[np.int64]
+    """[row]: the number of its subject."""
+    steps: NDArray[np.int64]
+    """[row]: its step, on one line along which the subjects lie in order and further apart than any lag."""
+
+    def earlier_rows(self) -> NDArray[np.int64]:
+        """[lag − 1, row]: the same subject's row that many steps before, or −1 if there was no visit then."""
+        order = np.argsort(self.steps)
+        wanted = self.steps - np.arange(1, self.series.lags + 1)[:, None]
+        found = order[np.searchsorted(self.steps[order], wanted)]
+        return np.where(self.steps[found] == wanted, found, -1)
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """Rows and columns are in the user's order; nothing else here depends on that order."""
 
@@ -71,3 +91,16 @@ class Table:
     """The name of the file, without its folder, or "" for a table that was in memory."""
     weighted_by: str = ""
     """The column that `weights` came from."""
+    visits: Visits | None = None
+    """If the rows are repeated measures or a time series."""
+
+    def values(self, name: str) -> NDArray[np.float64]:
+        """[row]: a number's values, or any other column's codes. NaN where the cell is missing."""
+        if name in self.numbers:
+            return self.numbers[name]
+        codes = self.codes[self._places[name]]
+        return np.where(codes == MISSING, np.nan, codes)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {column.name: place for place, column in enumerate(self.columns)}

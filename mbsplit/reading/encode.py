@@ -8,22 +8,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mbsplit.errors import MbsplitError
+from mbsplit.model.series import Series
 from mbsplit.model.table import MISSING, Column, Data, Table
 from mbsplit.reading.cells import Unusable
 from mbsplit.reading.interventions import read_interventions
 from mbsplit.reading.matching import match_column
 from mbsplit.reading.matrix import as_matrix
 from mbsplit.reading.one_hot import find_groups, group_codes, is_flag
-from mbsplit.reading.options import ReadOptions
+from mbsplit.reading.options import REPEATS, ReadOptions
 from mbsplit.reading.sources import Columns, open_table
 from mbsplit.reading.states import encode_column
 from mbsplit.reading.text import quote, tidy
 from mbsplit.reading.values import Interpreter
+from mbsplit.reading.visits import with_visits, with_visits_like
 from mbsplit.reading.weights import read_weights
 
 
-def read_table(data: Data, options: ReadOptions) -> Table:
-    """Read a path, a DataFrame, an array or an Arrow table, choosing what kind of variable each column is."""
+def read_table(data: Data, options: ReadOptions, repeats: bool = True) -> Table:
+    """Read a path, a DataFrame, an array or an Arrow table, choosing what kind of variable each column is.
+
+    Without `repeats`, the rows are taken as independent cases, whatever they look like.
+    """
+    if not repeats and REPEATS.intersection(options.keywords()):
+        raise MbsplitError("--subject, --time and --lags apply only to learning a network and to effects")
     with open_table(data, options) as source:
         source.check_for_learning(options)
         interpret = Interpreter(source, options)
@@ -34,7 +41,7 @@ def read_table(data: Data, options: ReadOptions) -> Table:
             )
         weighted_by, weights = read_weights(source, interpret, options)
         set_aside = {"(first column)": "row labels"} if source.row_labels else {}
-        names = [name for name in source.names if name not in (weighted_by, options.interventions)]
+        names = [name for name in source.names if name not in (weighted_by, options.interventions, options.subject)]
         codes = np.empty((len(names), source.rows), np.uint8)
         columns: list[Column] = []
         numbers = {}
@@ -49,7 +56,7 @@ def read_table(data: Data, options: ReadOptions) -> Table:
             except Unusable as reason:
                 set_aside[name] = str(reason)
         columns = _join_one_hot(columns, codes, weights, source, options)
-        if len(columns) < 2:
+        if len(columns) < (1 if options.time or options.lags else 2):
             reasons = "".join(f"; {name!r} is set aside ({why})" for name, why in list(set_aside.items())[:3])
             reasons += "".join(f"; {column.name!r} is {column.note}" for column in columns if column.one_hot)
             raise MbsplitError(f"learning needs two usable columns, and the table has {len(columns)}{reasons}")
@@ -60,7 +67,8 @@ def read_table(data: Data, options: ReadOptions) -> Table:
             lists = source[options.interventions]
             interventions = read_interventions(lists, interpret, source.names, columns, codes, weights)
         file = os.path.basename(os.path.normpath(data)) if isinstance(data, str | os.PathLike) else ""
-        return Table(tuple(columns), codes, weights, interventions, set_aside, numbers, file, weighted_by)
+        table = Table(tuple(columns), codes, weights, interventions, set_aside, numbers, file, weighted_by)
+        return with_visits(table, source, interpret, options) if repeats else table
 
 
 def _join_one_hot(
@@ -89,8 +97,13 @@ def _join_one_hot(
     return list(kept.values())
 
 
-def read_like(data: Data, columns: Sequence[Column], options: ReadOptions) -> Table:
-    """New rows, read as the rows that gave `columns` were. An absent or ignored column is missing throughout."""
+def read_like(data: Data, columns: Sequence[Column], options: ReadOptions, series: Series | None = None) -> Table:
+    """New rows, read as the rows that gave `columns` were. An absent or ignored column is missing throughout.
+
+    The lagged copies of a `series` are made from the rows, and come last.
+    """
+    copies = series.copies if series else {}
+    columns = [column for column in columns if column.name not in copies]
     with open_table(data, options) as source:
         names = [tidy(column.name) for column in columns]
         if not source.names & {*names, *(name for column in columns for name in column.one_hot)}:
@@ -111,4 +124,5 @@ def read_like(data: Data, columns: Sequence[Column], options: ReadOptions) -> Ta
                     codes[number] = group_codes(column, flags, source.rows)
             except Unusable as reason:
                 raise MbsplitError(f"column {name!r} does not hold the model's states ({reason})") from None
-        return Table(tuple(columns), codes, numbers=numbers)
+        table = Table(tuple(columns), codes, numbers=numbers)
+        return with_visits_like(table, series, source, interpret) if series and copies else table

@@ -8,18 +8,23 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mbsplit.errors import MbsplitError
+from mbsplit.model.series import MAX_LAGS
 from mbsplit.reading.limits import MAX_STATES
 from mbsplit.reading.text import tidy, tidy_all
 
 WEIGHTINGS = ("weights", "counts", "sampling_weights")
 """The options that name a column of row weights."""
-DESIGN = frozenset({*WEIGHTINGS, "interventions"})
+_ROLES = (*WEIGHTINGS, "interventions", "subject", "time")
+REPEATS = frozenset({"subject", "time", "lags"})
+"""The options for repeated measures and time series."""
+DESIGN = REPEATS | {*_ROLES}
 """The options that say how the rows were gathered."""
 FOR_TABLES = DESIGN | {"bins", "cuts", "categorical", "order"}
 """Those and the options that choose a column's states. None applies where every column is taken as real numbers."""
 FOR_LEARNING = FOR_TABLES | {"numeric"}
 """The options that do not apply to a model's new rows."""
 
+_COMPATIBLE = [{"cuts", "numeric"}, {"time", "order"}, {"time", "numeric"}, {"time", "ignore"}]
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -86,6 +91,15 @@ class ReadOptions:
     interventions: str | None = field(
         default=None, metadata=_about("COLUMN", "The column that lists the variables set by experiment in each row.")
     )
+    subject: str | None = field(
+        default=None, metadata=_about("COLUMN", "The column that says whose each row is, if subjects have several.")
+    )
+    time: str | None = field(
+        default=None, metadata=_about("COLUMN", "The column that says when, in repeated measures or a time series.")
+    )
+    lags: int | None = field(
+        default=None, metadata=_about("N", "How many steps back an arc may come from: 1 if there is a time, else 0.")
+    )
 
     def __post_init__(self) -> None:
         settled = {
@@ -96,7 +110,7 @@ class ReadOptions:
         }
         vars(self).update(settled)
         vars(self).update({name: tidy_all(getattr(self, name)) for name in ("categorical", "numeric", "ignore")})
-        vars(self).update({name: tidy(str(given)) for name in DESIGN if (given := getattr(self, name)) is not None})
+        vars(self).update({name: tidy(str(given)) for name in _ROLES if (given := getattr(self, name)) is not None})
         if sum(getattr(self, name) is not None for name in WEIGHTINGS) > 1:
             raise MbsplitError("give only one of --weights, --counts and --sampling-weights")
         if self.dates not in (None, "dmy", "mdy", "ymd"):
@@ -109,13 +123,15 @@ class ReadOptions:
             raise MbsplitError(f"--skip must be a number of rows, zero or more, not {self.skip!r}")
         if self.bins is not None and (type(self.bins) is not int or not 2 <= self.bins <= MAX_STATES):
             raise MbsplitError(f"--bins must be a whole number from 2 to {MAX_STATES}, not {self.bins!r}")
+        if self.lags is not None and (type(self.lags) is not int or not 0 <= self.lags <= MAX_LAGS):
+            raise MbsplitError(f"--lags must be a whole number from 0 to {MAX_LAGS}, not {self.lags!r}")
         try:
             io.TextIOWrapper(io.BytesIO(), self.codec)
         except LookupError:
             raise MbsplitError(f"--encoding {self.encoding!r} is not a text encoding") from None
         roles: dict[str, str] = {}
         for option, name in self.named_columns():
-            if roles.setdefault(name, option) != option and {roles[name], option} != {"cuts", "numeric"}:
+            if roles.setdefault(name, option) != option and {roles[name], option} not in _COMPATIBLE:
                 raise MbsplitError(f"column {name!r} is given to both --{roles[name]} and --{option}")
 
     @property
@@ -130,7 +146,7 @@ class ReadOptions:
 
     def named_columns(self) -> list[tuple[str, str]]:
         """Each option that names a column, with that name."""
-        options = ("cuts", "order", "categorical", "numeric", "ignore", *WEIGHTINGS, "interventions")
+        options = ("cuts", "order", "categorical", "numeric", "ignore", *_ROLES)
         return [(option.replace("_", "-"), name) for option in options for name in tidy_all(getattr(self, option))]
 
 

@@ -56,7 +56,7 @@ class Columns:
 
     def check_for_learning(self, options: ReadOptions) -> None:
         """Refuse a table that is too small to learn from, or that lacks a column which an option names."""
-        if len(self.names) < 2:
+        if len(self.names) < (1 if options.lags else 2):
             hint = (
                 " (if it has more, pass --separator)" if any(" " in name or ":" in name for name in self.names) else ""
             )

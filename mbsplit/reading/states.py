@@ -27,8 +27,8 @@ FEW_NUMBERS = 16
 """So many different numbers are codes or a scale, and each is a state, unless most occur only once."""
 
 _HANDFUL = 6
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[Dd]$")
-_TIME_NAME = re.compile(r"(?i:(^|[\W_])(date|time|year|month|week|day))|[a-z](Date|Time|Year|Month|Week|Day)")
+IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id)$|[a-z]I[Dd]$")
+TIME_NAME = re.compile(r"(?i:(^|[\W_])(date|time|year|month|week|day))|[a-z](Date|Time|Year|Month|Week|Day)")
 
 Coding = tuple[Column, NDArray[np.uint8]]
 """A variable, and the state of each of the column's values."""
@@ -213,7 +213,7 @@ def _is_serial(name: str, numbers: NDArray[np.float64], counts: NDArray[np.float
     if not (numbers == numbers.round()).all():
         return False
     run_on = counts.mean() < 1.05 and np.ptp(numbers) < 1.25 * len(numbers)
-    return bool(_IDENTIFIER_NAME.search(name) or (run_on and not _TIME_NAME.search(name)))
+    return bool(IDENTIFIER_NAME.search(name) or (run_on and not TIME_NAME.search(name)))
 
 
 def _as_few_numbers(tally: _Tally, values: Values, plain: Values) -> Coding:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from mbsplit.formats import network_of
-from mbsplit.formats.drawing import inline_svg, is_layered, legend
+from mbsplit.formats.drawing import folded_copies, inline_svg, is_layered, legend
 from mbsplit.inference.description import evidence, profiles, state_label
 from mbsplit.model.network import Network, Variable
 from mbsplit.model.result import Result
@@ -40,6 +40,7 @@ def content(model: Network | Result) -> dict[str, Any]:
             "variables": [_variable(network, network[name], number, meanings.get(name)) for name in number],
             "links": [_link(network, link, number) for link in every_link],
             "layered": is_layered(network),
+            "drawnAs": {number[copy]: number[name] for copy, (name, _) in folded_copies(network).items()},
             "unused": list(_unused_columns(result).items()) if result else [],
         },
     }

@@ -53,7 +53,8 @@ def _network(network: Network, names: Names) -> Network:
         if count > 1:
             raise MbsplitError(f"another variable is already called {name!r}")
     settled, by_form = _renamed((network.settled_arcs, network.form_arcs), names)
-    return Network(variables, settled, network.finished, form_arcs=by_form, columns=network.columns.values())
+    columns, series = network.columns.values(), network.series
+    return Network(variables, settled, network.finished, form_arcs=by_form, columns=columns, series=series)
 
 
 def _variable(variable: Variable, names: Names) -> Variable:

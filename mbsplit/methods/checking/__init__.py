@@ -39,8 +39,13 @@ def check(model: Model | MixedGraph, data: Data, *, fit: bool = True, seed: int 
     else:
         network = network_of(model)
         dag = network.graph
+        if network.series:
+            raise MbsplitError(
+                "the model was learned from repeated measures or a time series, and a check needs independent rows: "
+                "`mbsplit predict` scores it on new ones"
+            )
     shown = observed_names(model)
-    table = read_table(data, options)
+    table = read_table(data, options, repeats=False)
     columns = [column.name for column in table.columns]
     if len(set(shown).intersection(columns)) < 2:
         raise MbsplitError(

@@ -7,7 +7,7 @@ const CLICK_PIXELS = 5;
 const canvas = byId("canvas");
 const svg = canvas.querySelector("svg");
 const view = svg.viewBox.baseVal;
-const nodeOf = (i) => byId(`node${i}`);
+const nodeOf = (i) => byId(`node${model.drawnAs[i] ?? i}`); // A lagged copy shares its variable's node.
 const lineOf = (link) => byId(`arc${link.parent}-${link.child}`);
 
 function shape(tag, attributes = {}, ...children) {
@@ -79,7 +79,7 @@ function showNeighbourhood(columns, joining) {
   canvas.className = "focused";
   if (scaleNow() < MIN_LEGIBLE_SCALE) frame(boxAround(parts));
   const scale = model.layered ? scaleNow() : 0; // A straight arc that passes behind a node would mislead.
-  if (scale >= MIN_LEGIBLE_SCALE) return;
+  if (scale >= MIN_LEGIBLE_SCALE || columns.flat().some((i) => i in model.drawnAs)) return;
   const inPlace = framed;
   drawCloseUp(columns, joining);
   if (scaleNow() > scale) return;
