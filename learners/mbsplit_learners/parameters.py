@@ -1,22 +1,27 @@
 """The whole network against the whole table: its local models, its length, and what it says of each unknown."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from mbsplit_learners.compiled.arrays import Floats, Ints
-from mbsplit_learners.data.rows import Rows, rows_of
+from mbsplit_learners.data.rows import Rows
+from mbsplit_learners.em.filling import one_case_each
 from mbsplit_learners.em.sampled import SampledEm
 from mbsplit_learners.latents.prices import latent_price
+from mbsplit_learners.limits import MISSING
 from mbsplit_learners.local.fitted import Fitted
 from mbsplit_learners.local.relabelling import with_child_relabelled, with_parent_relabelled
 from mbsplit_learners.local.table import structure_cost
 from mbsplit_learners.model import Model
 from mbsplit_learners.problem import Problem
+from mbsplit_learners.stopping import Stopped, uninterrupted
 
-_FINAL_STEPS = 2  # the search has brought the draws to equilibrium, so these only average their noise away
-_FINAL_DRAWS = 8
+SLIGHT = 0.03
+"""If no column has this share of its cells missing, one round of draws is as good as any number."""
+_FINAL_DRAWS = 4  # of each row, which average away most of the noise of drawing
 
 
 @dataclass(frozen=True)
@@ -28,36 +33,23 @@ class Parameters:
     length: float
 
 
-def refill(problem: Problem, incomplete: Rows, model: Model, rng: np.random.Generator) -> Problem:
-    """With each missing cell drawn from its posterior under `model`."""
-    em = SampledEm(problem, incomplete, model, list(model.parents))
-    draws = em.complete(_fit_all(problem, model), rng, 1).draws[:, : problem.observed]
-    sent = np.array([incomplete.sent(variable) for variable in range(problem.observed)])
-    cuts = {variable: scale.cuts for variable, scale in problem.scales.items()}
-    return problem.refilled(rows_of(incomplete.arities, draws, sent, incomplete, cuts))
-
-
 def parameterize(
     problem: Problem, incomplete: Rows | None, model: Model, rng: np.random.Generator, hurried: bool = False
 ) -> Parameters:
-    """If `hurried`, missing cells are taken as they were last drawn."""
-    fitted, beliefs, length = _fit_all(problem, model), dict[int, Floats](), model.length
-    if incomplete is None or hurried:
-        for latents, holding in model.latent_groups():
-            em = SampledEm(problem, problem.rows, model, holding)
-            marginals = em.complete(fitted, rng, 0, beliefs=True).marginals
-            beliefs |= {latent: marginals[em.places[latent]] for latent in latents}
-    else:
-        em = SampledEm(problem, incomplete, model, list(model.parents))
-        for _ in range(_FINAL_STEPS):
-            draws = em.complete(fitted, rng, em.affordable(_FINAL_DRAWS)).draws
-            fitted = (refit := em.refit(draws)).fitted
-        completion = em.complete(fitted, rng, 0, beliefs=True)
-        beliefs = {latent: completion.marginals[em.places[latent]] for latent in model.latents}
-        length = em.length(refit, draws, completion) + math.fsum(problem.arc_cost(*arc) for arc in model.arcs())
-        length += math.fsum(
-            latent_price(problem, each, bool(model.parents[latent])) for latent, each in model.latents.items()
-        )
+    """`incomplete` is the table as given, if it has missing cells; `problem` then holds it filled, `one_case_each`.
+
+    If `hurried`, or if told to stop meanwhile, missing cells are taken as they were last drawn.
+    """
+    with uninterrupted():
+        fitted = fit_all(problem, model)
+    found = None
+    if incomplete is not None and not hurried:
+        with suppress(Stopped):
+            is_slight = (incomplete.codes == MISSING).mean(1).max() < SLIGHT
+            found = (_less_the_draws if is_slight else by_em)(problem, one_case_each(incomplete), model, fitted, rng)
+    with uninterrupted():
+        found = found or Parameters(fitted, _beliefs(problem, model, fitted, rng), model.length)
+    fitted, beliefs, length = found.fitted, found.beliefs, found.length
     length += problem.score.structure_weight * structure_cost(problem.observed, 0, problem.arc_probability)
     children = model.children()
     for latent in model.latents:
@@ -74,6 +66,50 @@ def parameterize(
                 model.latents[each].states if each in model.latents else problem.rows.arities[each] for each in parents
             ]
             fitted[child] = with_parent_relabelled(fitted[child], parents.index(latent), order, arities)
+    given = len((problem.rows if incomplete is None else incomplete).weights)
+    return Parameters(fitted, {latent: q[:given] for latent, q in beliefs.items()}, length)
+
+
+def _beliefs(problem: Problem, model: Model, fitted: dict[int, Fitted], rng: np.random.Generator) -> dict[int, Floats]:
+    """Each group of latents by itself, as its own families are all that bear on it in a row with no missing cell."""
+    beliefs = {}
+    for latents, holding in model.latent_groups():
+        em = SampledEm(problem, problem.rows, model, holding)
+        marginals = em.complete(fitted, rng, 0, beliefs=True).marginals
+        beliefs |= {latent: marginals[em.places[latent]] for latent in latents}
+    return beliefs
+
+
+def _less_the_draws(
+    problem: Problem, incomplete: Rows, model: Model, fitted: dict[int, Fitted], rng: np.random.Generator
+) -> Parameters:
+    """Where few cells are missing, EM would hardly move the models. Only the rows with a gap need another look."""
+    gappy, everyone = (incomplete.codes == MISSING).any(0), list(model.parents)
+    beliefs = _beliefs(problem, model, fitted, rng)
+    filled, em = (SampledEm(problem, rows, model, everyone).within(gappy) for rows in (problem.rows, incomplete))
+    drawn, seen = filled.complete(fitted, rng, 0), em.complete(fitted, rng, 0, beliefs=True)
+    for latent, q in beliefs.items():
+        q[gappy] = seen.marginals[em.places[latent]]
+    return Parameters(fitted, beliefs, model.length + em.summed(drawn) - em.summed(seen))
+
+
+def by_em(
+    problem: Problem,
+    incomplete: Rows,
+    model: Model,
+    fitted: dict[int, Fitted],
+    rng: np.random.Generator,
+    steps: int = 1,
+) -> Parameters:
+    """EM from `fitted`. The length is that of the seen cells, less the part that every network shares."""
+    em = SampledEm(problem, incomplete, model, list(model.parents))
+    for left in reversed(range(steps)):
+        draws = em.complete(fitted, rng, 1 if left else em.affordable(_FINAL_DRAWS)).draws
+        fitted = (refit := em.refit(draws)).fitted
+    completion = em.complete(fitted, rng, 0, beliefs=True)
+    beliefs = {latent: completion.marginals[em.places[latent]] for latent in model.latents}
+    length = em.length(refit, draws, completion) + math.fsum(problem.arc_cost(*arc) for arc in model.arcs())
+    length += math.fsum(latent_price(problem, node, bool(model.parents[each])) for each, node in model.latents.items())
     return Parameters(fitted, beliefs, length)
 
 
@@ -94,7 +130,7 @@ def _natural_order(problem: Problem, q: Floats, children: list[int], trait: int)
     return np.argsort(along, kind="stable")
 
 
-def _fit_all(problem: Problem, model: Model) -> dict[int, Fitted]:
+def fit_all(problem: Problem, model: Model) -> dict[int, Fitted]:
     """The families without a latent, fitted to the rows as they are filled, beside those that `model` holds."""
     if not (children := [child for child in model.parents if child not in model.fitted]):
         return dict(model.fitted)

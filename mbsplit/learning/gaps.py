@@ -1,48 +1,184 @@
-"""What the pipeline does about missing cells, between its stages."""
+"""What the pipeline does about missing cells, between its stages.
 
-import math
-from collections.abc import Callable
+The search takes drawn cells as data, so whatever shaped the draws finds itself confirmed. Therefore only two things may
+shape them: arcs that the seen cells support, and latents that have won on draws which were made without them.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mbsplit_learners.data.rows import Rows
-from mbsplit_learners.em.filling import first_filling
+from mbsplit_learners.em.filling import first_filling, one_case_each
 from mbsplit_learners.limits import MISSING
-from mbsplit_learners.parameters import refill
-from mbsplit_learners.tasks import ArcSearch
+from mbsplit_learners.local.bases import CATEGORY
+from mbsplit_learners.missing.drawing import Filling, drawn_under
+from mbsplit_learners.missing.nominating import Nominating, discounted, typical_worth
+from mbsplit_learners.missing.patterns import Pattern
+from mbsplit_learners.missing.trials import win_on_seen_cells, with_nominee
+from mbsplit_learners.model import Model
+from mbsplit_learners.parameters import SLIGHT, Parameters, fit_all, parameterize
+from mbsplit_learners.priors import Arc
+from mbsplit_learners.problem import Problem, Region
+from mbsplit_learners.stopping import Stopped, stopping_when
+from mbsplit_learners.tasks import ArcSearch, Scoring
+from mbsplit_merge.combining import obeys_order
 
 if TYPE_CHECKING:
     from mbsplit.learning.pipeline import Pipeline
 
-_FILLINGS, _FILLINGS_PER_SHARE = 5, 30  # a round of EM recovers only the seen share of a dependence
+_ROUNDS = 4
 _EFFORT = 0.1
+_CORE = 36
+_WORTH_TRYING = 0.6  # with more of a family's rows complete, the draws hide no latent
 
 
 class Gaps:
     def __init__(self, rows: Rows) -> None:
-        self.rows, self.share = rows, float((rows.codes == MISSING).mean())
-        self.incomplete = rows if self.share else None
+        worst = float((rows.codes == MISSING).mean(1).max())
+        self.incomplete = rows if worst else None
+        self._rows, self._is_slight = one_case_each(rows) if worst else rows, worst < SLIGHT
+        self._has_drawn = self._latents_are_sketches = False
+        self._pattern: Pattern | None = None
 
     def first_rows(self, rng: Callable[[], np.random.Generator]) -> Rows:
-        return first_filling(self.rows, rng()) if self.share else self.rows
+        return self._rows if self.incomplete is None else first_filling(self._rows, rng())
 
     def fill(self, pipeline: "Pipeline") -> None:
-        """Stochastic EM on a quick observed network, so that the later stages see sound draws."""
-        found = pipeline.found
-        for _ in range(min(math.ceil(self.share * _FILLINGS_PER_SHARE), _FILLINGS)):
-            task = ArcSearch(pipeline.cutter().whole(), pipeline.seed(), _EFFORT, 0.5, pipeline.pool())
-            found.model = pipeline.stages.run("missing cells", pipeline.problem, [task])[0] or found.model
-            self.refill(pipeline)
+        """Find a quick network with no new latents, so that the later stages see sound draws."""
+        if self.incomplete is None:
+            return
+        self._latents_are_sketches = True
+        with _until_stopped(pipeline):
+            if self._is_slight:
+                _search_without(pipeline, [])
+                self._adopt(pipeline, *self._filling(pipeline).redrawn(pipeline.found.model.parents))
+            else:
+                self._search_seen_cells(pipeline)
+                pipeline.screen()
+                self._try_latents(pipeline)
+
+    def _search_seen_cells(self, pipeline: "Pipeline") -> None:
+        """The seen cells say which links there are, and a search on the draws finds their directions."""
+        barred: list[Arc] = []
+        for done in range(_ROUNDS):
+            before = pipeline.found.model
+            if done:
+                _search_without(pipeline, barred)
+            check = (filling := self._filling(pipeline)).check()
+            if done:
+                check.prune()
+            else:
+                check.plant()
+            check.extend(barred)
+            check.prune()
+            doubted = check.doubted()
+            barred += [arc for pair in doubted for arc in (pair, pair[::-1])]
+            for arc in doubted if done == _ROUNDS - 1 else ():
+                check.remove(*arc)
+            if done and not doubted and _links(before.parents) == _links(check.families()):
+                break
+            self._adopt(pipeline, *filling.redrawn(check.families()))
+
+    def _try_latents(self, pipeline: "Pipeline") -> None:
+        """Draws from a network without a latent hide it, so latents that nearly win are tried on the seen cells."""
+        options, problem, pattern = pipeline.options, pipeline.problem, self._pattern_of(pipeline)
+        model = rival = pipeline.found.model
+        worth = typical_worth(pattern, model)
+        if not options.latents or options.posits or options.merge == "hard" or model.latents or worth > _WORTH_TRYING:
+            return
+        cutter, everyone = pipeline.cutter(), list(model.parents)
+        cores = cutter.cores(everyone, _CORE, pipeline.rng()) if len(everyone) > 3 * _CORE else [everyone]
+        tasks = [Nominating(cutter.region(core), pipeline.seed(), tuple(core)) for core in cores]
+        found = pipeline.stages.run("latents behind missing cells", discounted(problem, worth), tasks)
+        touched: set[int] = set()
+        for nominee in (nominee for nominees in found for nominee in nominees or ()):
+            trial = with_nominee(model, nominee)
+            if not touched & nominee.parents.keys() and obeys_order(trial.parents, problem.priors):
+                if (fitted := win_on_seen_cells(problem, pattern, rival, nominee, pipeline.rng())) is not None:
+                    model = with_nominee(model, replace(nominee, fitted=fitted))
+                    touched |= nominee.parents.keys() - nominee.latents.keys()
+        if model.latents:
+            fitted = fit_all(problem, model)
+            self._adopt(pipeline, *drawn_under(problem, pattern.rows, model, fitted, pipeline.rng()))
 
     def refill(self, pipeline: "Pipeline") -> None:
-        """After each stage that changes the network."""
-        if self.share and pipeline.stages.finished:
-            pipeline.problem = refill(pipeline.problem, self.rows, pipeline.found.model, pipeline.rng())
-            pipeline.found.model = pipeline.scored(pipeline.found.model)
+        """After each stage that changes the network. Draws that a network without latents made stay sound."""
+        has_new_latents = bool(pipeline.found.model.latents) and not self._latents_are_sketches
+        self._latents_are_sketches = False
+        if self.incomplete is not None and (not self._has_drawn or (has_new_latents and not self._is_slight)):
+            with _until_stopped(pipeline):
+                check = (filling := self._filling(pipeline)).check()
+                check.prune()
+                self._adopt(pipeline, *filling.redrawn(check.families()))
 
     def conclude(self, pipeline: "Pipeline") -> None:
-        """Once the search is over."""
+        """Once the search is over, drop the arcs that only the draws support."""
+        if self.incomplete is None:
+            return
+        with _until_stopped(pipeline):
+            pipeline.found.unseen_pairs = self._pattern_of(pipeline).unseen_pairs()
+            if not self._is_slight:
+                check = (filling := self._filling(pipeline)).check()
+                check.prune()
+                if check.families() != pipeline.found.model.parents:
+                    self._adopt(pipeline, pipeline.problem, filling.with_arcs(check.families()))
 
     def weigh(self, pipeline: "Pipeline") -> None:
-        """Once the posterior has been sampled."""
+        """Once the posterior has been sampled, make no link surer than the seen cells do. A stop leaves none."""
+        if not self._is_slight:
+            found = pipeline.found
+            chances, found.arc_probabilities = found.arc_probabilities, {}
+            with _until_stopped(pipeline):
+                found.arc_probabilities = self._filling(pipeline).check().capped(chances)
+
+    def parameters(self, pipeline: "Pipeline") -> Parameters:
+        """The final local models, whose EM a stop cuts short."""
+        stages, model = pipeline.stages, pipeline.found.model
+        with stopping_when(stages.stop):
+            parameters = parameterize(pipeline.problem, self.incomplete, model, pipeline.rng(), not stages.finished)
+        stages.finished &= self.incomplete is None or not stages.stop()
+        return parameters
+
+    def _pattern_of(self, pipeline: "Pipeline") -> Pattern:
+        if self._pattern is None:
+            self._pattern = Pattern(self._rows, [basis.sort != CATEGORY for basis in pipeline.problem.bases])
+        return self._pattern
+
+    def _filling(self, pipeline: "Pipeline") -> Filling:
+        if not pipeline.stages.finished:
+            raise Stopped
+        return Filling(pipeline.problem, self._pattern_of(pipeline), pipeline.found.model, pipeline.rng())
+
+    def _adopt(self, pipeline: "Pipeline", problem: Problem, model: Model) -> None:
+        """Both or, after a stop, neither."""
+        task = Scoring(Region(model, np.zeros((0, 2), np.int64)), pipeline.seed())
+        pipeline.found.model, pipeline.problem, self._has_drawn = task.run(problem), problem, True
+
+
+def _search_without(pipeline: "Pipeline", barred: list[Arc]) -> None:
+    """Search on the draws. With the `barred` arcs forbidden, it finds any directions that do without them."""
+    model = pipeline.found.model
+    dropped = {arc for arc in barred if not model.fitted.keys() & {*arc}}
+    kept = {child: tuple(p for p in chosen if (p, child) not in dropped) for child, chosen in model.parents.items()}
+    region = pipeline.cutter().whole(dict.fromkeys(sorted(dropped), False))
+    region = replace(region, model=replace(model, parents=kept))
+    task = ArcSearch(region, pipeline.seed(), _EFFORT, 0.5, pipeline.pool())
+    pipeline.found.model = pipeline.stages.run("missing cells", pipeline.problem, [task])[0] or model
+
+
+def _links(families: dict[int, tuple[int, ...]]) -> set[frozenset[int]]:
+    return {frozenset((parent, child)) for child, parents in families.items() for parent in parents}
+
+
+@contextmanager
+def _until_stopped(pipeline: "Pipeline") -> Iterator[None]:
+    """Work outside the tasks heeds a time limit or Ctrl-C as they do."""
+    try:
+        with stopping_when(pipeline.stages.stop):
+            yield
+    except Stopped:
+        pipeline.stages.finished = False

@@ -1,45 +1,56 @@
-"""The first draws for missing cells, before there is a network to draw them from.
-
-Each round of EM recovers only the seen share of a dependence, so draws from a column's own frequencies would bury
-the few cells of a column that is mostly missing. Such a column is drawn given those that predict its seen cells.
-"""
+"""Making a table with missing cells ready for the search, before there is a network to draw them from."""
 
 import math
 
 import numpy as np
 
-from mbsplit_learners.blankets.by_table import blanket_by_table
-from mbsplit_learners.data.rows import Rows, index_column, pack
+from mbsplit_learners.compiled.arrays import aligned_zeros
+from mbsplit_learners.compiled.lanes import LANES
+from mbsplit_learners.data.rows import WORD, Rows, index_column, pack
 from mbsplit_learners.limits import MISSING
-from mbsplit_learners.local.models import table_models
-from mbsplit_learners.local.table import SCORES
-from mbsplit_learners.problem import state_shares
 
-_OFTEN_MISSING = 0.25
+_MOST_COPIES, _MOST_COPIED_CELLS = 1 << 20, 20_000_000
+
+
+def one_case_each(rows: Rows) -> Rows:
+    """With each heavy row that has a missing cell replaced by light copies, which follow the other rows.
+
+    A row gets one draw, so one that stands for many cases would pass its chance values off as all of theirs. The
+    original stays in its place with no weight. Only where there would be too many copies does one hold several cases.
+    """
+    gappy, room = (rows.codes == MISSING).any(0), min(_MOST_COPIES, _MOST_COPIED_CELLS / len(rows.arities))
+    piece = 2.0 ** math.ceil(math.log2(max(rows.weights[gappy & (rows.weights >= 2)].sum() / room, 1)))
+    heavy = np.flatnonzero(gappy & (rows.weights >= 2 * piece))
+    if not len(heavy):
+        return rows
+    counts = (rows.weights[heavy] // piece).astype(np.int64)
+    padding = np.zeros(-counts.sum() % (WORD * LANES), np.int64)
+    sources = np.concatenate([np.arange(len(gappy)), heavy.repeat(counts), padding])
+    weights = np.concatenate([rows.weights, (rows.weights[heavy] / counts).repeat(counts), padding])
+    weights[heavy], words = 0, len(sources) // WORD
+    added = np.full(words - len(rows.word_weights) if len(rows.word_weights) else 0, piece)
+    split = rows._replace(
+        codes=rows.codes.take(sources, axis=1),
+        weights=weights,
+        bits=aligned_zeros((len(rows.bits), words), np.uint64),
+        word_weights=np.concatenate([rows.word_weights, added]),
+        positions=rows.positions.take(sources, axis=1),
+    )
+    for variable, natural in enumerate(rows.first + rows.arities):
+        index_column(split, variable, False)
+        split.bits[natural] = pack(rows.sent(variable)[sources])
+    return split
 
 
 def first_filling(incomplete: Rows, rng: np.random.Generator) -> Rows:
-    """Columns are filled in turn, the most complete first."""
+    """Each missing cell takes the value of its column in a random row that has one."""
     rows = incomplete.select(range(len(incomplete.arities)))
-    models = table_models(rows, SCORES["adaptive"], state_shares(incomplete))
-    shares = np.array([rows.weights[column == MISSING].sum() for column in rows.codes]) / rows.weights.sum()
-    order = np.argsort(shares, kind="stable")
-    for done, variable in enumerate(order.tolist()):
-        column, natural = rows.codes[variable], rows.bits[rows.first[variable] + rows.arities[variable]]
-        missing, table = column == MISSING, incomplete.frequencies(variable) + 1e-9
-        table, predictors = table / table.sum(), tuple[int, ...]()
-        if shares[variable] > _OFTEN_MISSING:
-            before, column[missing] = natural.copy(), 0
-            natural &= pack(~missing)  # so that only the seen cells are counted
-            predictors = blanket_by_table(models, variable, order[:done], math.log(len(order)))
-            table = table + models.counts((*predictors, variable))
-            natural[:] = before
-        cumulative = table.cumsum(-1)[tuple(rows.codes[each, missing] for each in predictors)]
-        levels = rng.random((missing.sum(), 1)) * cumulative[..., -1:]
-        column[missing] = (levels > cumulative[..., :-1]).sum(-1)
-        index_column(rows, variable, False)
-        for state in range(rows.arities[variable] if rows.numbers[variable] >= 0 else 0):
-            positions, wanted = rows.located(variable), missing & (column == state)
-            donors = positions[~missing & (column == state)]  # a number takes the value of another row in its bin
-            positions[wanted] = rng.choice(donors if len(donors) else positions[~missing], wanted.sum())
+    for variable, column in enumerate(rows.codes):
+        if (missing := column == MISSING).any():
+            chances = (rows.weights + 1e-12) * ~missing
+            donors = rng.choice(len(column), missing.sum(), p=chances / chances.sum()) if chances.any() else None
+            column[missing] = 0 if donors is None else column[donors]
+            if rows.numbers[variable] >= 0:
+                rows.located(variable)[missing] = 0.5 if donors is None else rows.located(variable)[donors]
+            index_column(rows, variable, False)
     return rows

@@ -6,11 +6,12 @@ each at a share of its row's weight.
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from mbsplit_learners.compiled.arrays import Floats, Positions
+from mbsplit_learners.compiled.arrays import Flags, Positions
 from mbsplit_learners.completion.rows import Completion, Node, complete_rows
 from mbsplit_learners.data.rows import Rows, rows_of
 from mbsplit_learners.em.parts import Fitter
@@ -22,6 +23,8 @@ from mbsplit_learners.problem import Problem, state_shares
 from mbsplit_learners.stopping import check_stop
 
 _MOST_COMPLETED_ROWS, _MOST_COMPLETED_CELLS = 50_000, 20_000_000  # with more, one completion is accurate enough
+
+Models = TypeVar("Models", bound=LocalModels)
 
 
 class Refit(NamedTuple):
@@ -41,36 +44,49 @@ class SampledEm:
         self.places = {variable: place for place, variable in enumerate(self.variables)}
         self.known = np.full((len(members), len(rows.weights)), np.nan, np.float32)
         """[variable, row]: positions, and NaN for what is unknown."""
-        self._sent = np.ones(self.known.shape, np.bool_)
+        self.sent = np.ones(self.known.shape, np.bool_)
         for place, variable in enumerate(self.observed):
-            self.known[place], self._sent[place] = rows.located(variable), rows.sent(variable)
+            self.known[place], self.sent[place] = rows.located(variable), rows.sent(variable)
         latents = [model.latents[latent].states for latent in self.variables[len(self.observed) :]]
         self._states = np.array([*rows.arities[self.observed].tolist(), *latents])
+
+    def within(self, chosen: Flags) -> "SampledEm":
+        """For completing only some of the rows."""
+        part = copy(self)
+        part.known, part.sent, part.weights = self.known[:, chosen], self.sent[:, chosen], self.weights[chosen]
+        return part
 
     def affordable(self, draws: int) -> int:
         return max(min(draws, _MOST_COMPLETED_ROWS // len(self.weights), _MOST_COMPLETED_CELLS // self.known.size), 1)
 
     def complete(
-        self, fitted: Mapping[int, Fitted], rng: np.random.Generator, draws: int, beliefs: bool = False
+        self,
+        fitted: Mapping[int, Fitted],
+        rng: np.random.Generator,
+        draws: int,
+        beliefs: bool = False,
+        beam: int = 64,
     ) -> Completion:
         """With `beliefs`, it holds the latents' marginals, by their places."""
         latents = range(len(self.observed), len(self.variables)) if beliefs else ()
-        return complete_rows(
-            self._nodes(fitted), self.known, self._sent, int(rng.integers(2**62)), draws=draws, marginals=latents
-        )
+        return complete_rows(self._nodes(fitted), self.known, self.sent, int(rng.integers(2**62)), beam, draws, latents)
 
-    def refit(self, draws: Positions) -> Refit:
-        """From completions, as [draw, variable, row]."""
+    def local_models(self, draws: Positions, kind: type[Models], sent: Flags | None = None) -> Models:
+        """On completions, as [draw, variable, row]. `sent` is [variable, row], and leaves out rows from its family."""
         problem, scales = self.problem, self._scales()
-        rows = rows_of(
-            self._states, draws, self._sent, self.problem.rows, {place: each.cuts for place, each in scales.items()}
-        )
+        cuts = {place: scale.cuts for place, scale in scales.items()}
+        rows = rows_of(self._states, draws, self.sent if sent is None else sent, problem.rows, cuts)
         bases = [problem.bases[variable] for variable in self.observed]
         for place in scales:
-            if np.isnan(self.known[place]).any():
+            if sent is not None or np.isnan(self.known[place]).any():
+                check_stop()
                 bases[place] = make_basis(rows, place, scales[place], None)
         bases += [latent_basis(*self.model.latents[latent].sort) for latent in self.variables[len(bases) :]]
-        models = LocalModels(rows, problem.score, state_shares(rows), bases, np.random.default_rng(0))
+        return kind(rows, problem.score, state_shares(rows), bases, np.random.default_rng(0))
+
+    def refit(self, draws: Positions, sent: Flags | None = None) -> Refit:
+        """The arguments are as in `local_models`."""
+        models, scales = self.local_models(draws, LocalModels, sent), self._scales()
         fitter, fitted, costs = Fitter(models, scales), {}, []
         for child in self.children:
             check_stop()
@@ -87,11 +103,12 @@ class SampledEm:
         `completion` is under those models.
         """
         nodes = self._nodes(refit.fitted)
-        on_draws = [self._summed(complete_rows(nodes, draw, self._sent, 0).log_probabilities) for draw in draws]
-        return refit.cost + math.fsum(on_draws) / len(draws) - self._summed(completion.log_probabilities)
+        on_draws = [self.summed(complete_rows(nodes, draw, self.sent, 0)) for draw in draws]
+        return refit.cost + math.fsum(on_draws) / len(draws) - self.summed(completion)
 
-    def _summed(self, logs: Floats) -> float:
-        return float((self.weights * logs).sum(where=self.weights > 0))
+    def summed(self, completion: Completion) -> float:
+        """The log probability of all the rows."""
+        return float((self.weights * completion.log_probabilities).sum(where=self.weights > 0))
 
     def _scales(self) -> dict[int, Scale]:
         scales = self.problem.scales

@@ -1,0 +1,1 @@
+"""Missing cells: what the seen ones support, and draws for the rest."""
