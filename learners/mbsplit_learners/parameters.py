@@ -10,7 +10,7 @@ from mbsplit_learners.compiled.arrays import Floats, Ints
 from mbsplit_learners.data.rows import Rows
 from mbsplit_learners.em.filling import one_case_each
 from mbsplit_learners.em.sampled import SampledEm
-from mbsplit_learners.latents.prices import latent_price
+from mbsplit_learners.latents.prices import whole_price
 from mbsplit_learners.limits import MISSING
 from mbsplit_learners.local.fitted import Fitted
 from mbsplit_learners.local.relabelling import with_child_relabelled, with_parent_relabelled
@@ -109,7 +109,7 @@ def by_em(
     completion = em.complete(fitted, rng, 0, beliefs=True)
     beliefs = {latent: completion.marginals[em.places[latent]] for latent in model.latents}
     length = em.length(refit, draws, completion) + math.fsum(problem.arc_cost(*arc) for arc in model.arcs())
-    length += math.fsum(latent_price(problem, node, bool(model.parents[each])) for each, node in model.latents.items())
+    length += math.fsum(whole_price(problem, model, latent) for latent in model.latents)
     return Parameters(fitted, beliefs, length)
 
 

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 _ROUNDS = 4
 _EFFORT = 0.1
+_STEPS_IF_DECIDED = 3  # of EM, where the complete rows that the first fit rests on are not a fair sample
 _CORE = 36
 _WORTH_TRYING = 0.6  # with more of a family's rows complete, the draws hide no latent
 
@@ -74,14 +75,18 @@ class Gaps:
             else:
                 check.plant()
             check.extend(barred)
+            check.swap(barred)
             check.prune()
             doubted = check.doubted()
             barred += [arc for pair in doubted for arc in (pair, pair[::-1])]
             for arc in doubted if done == _ROUNDS - 1 else ():
                 check.remove(*arc)
             if done and not doubted and _links(before.parents) == _links(check.families()):
+                self._adopt(pipeline, pipeline.problem, filling.with_arcs(check.families()))
                 break
             self._adopt(pipeline, *filling.redrawn(check.families()))
+        for _ in range(_STEPS_IF_DECIDED * bool(self._pattern_of(pipeline).deciders)):
+            self._step_of_em(pipeline, pipeline.found.model)
 
     def _try_latents(self, pipeline: "Pipeline") -> None:
         """Draws from a network without a latent hide it, so latents that nearly win are tried on the seen cells."""
@@ -93,17 +98,22 @@ class Gaps:
         cutter, everyone = pipeline.cutter(), list(model.parents)
         cores = cutter.cores(everyone, _CORE, pipeline.rng()) if len(everyone) > 3 * _CORE else [everyone]
         tasks = [Nominating(cutter.region(core), pipeline.seed(), tuple(core)) for core in cores]
-        found = pipeline.stages.run("latents behind missing cells", discounted(problem, worth), tasks)
+        found = pipeline.stages.run("missing cells", discounted(problem, worth), tasks)
         touched: set[int] = set()
         for nominee in (nominee for nominees in found for nominee in nominees or ()):
-            trial = with_nominee(model, nominee)
-            if not touched & nominee.parents.keys() and obeys_order(trial.parents, problem.priors):
-                if (fitted := win_on_seen_cells(problem, pattern, rival, nominee, pipeline.rng())) is not None:
-                    model = with_nominee(model, replace(nominee, fitted=fitted))
-                    touched |= nominee.parents.keys() - nominee.latents.keys()
+            if touched & nominee.parents.keys() or not obeys_order(
+                with_nominee(model, nominee).parents, problem.priors
+            ):
+                continue
+            if (fitted := win_on_seen_cells(problem, pattern, rival, nominee, pipeline.rng())) is not None:
+                model = with_nominee(model, replace(nominee, fitted=fitted))
+                touched |= nominee.parents.keys() - nominee.latents.keys()
         if model.latents:
-            fitted = fit_all(problem, model)
-            self._adopt(pipeline, *drawn_under(problem, pattern.rows, model, fitted, pipeline.rng()))
+            self._step_of_em(pipeline, model)
+
+    def _step_of_em(self, pipeline: "Pipeline", model: Model) -> None:
+        problem = pipeline.problem
+        self._adopt(pipeline, *drawn_under(problem, self._rows, model, fit_all(problem, model), pipeline.rng()))
 
     def refill(self, pipeline: "Pipeline") -> None:
         """After each stage that changes the network. Draws that a network without latents made stay sound."""

@@ -22,7 +22,7 @@ from mbsplit_learners.blankets.screening import candidates_of
 from mbsplit_learners.data.rows import thinned
 from mbsplit_learners.local.table import SCORES
 from mbsplit_learners.model import LatentNode, Model
-from mbsplit_learners.parameters import Parameters, parameterize
+from mbsplit_learners.parameters import Parameters
 from mbsplit_learners.posterior.twins import shared_among_twins, twins
 from mbsplit_learners.priors import Arc, Priors
 from mbsplit_learners.problem import Problem, Region, make_problem
@@ -99,8 +99,7 @@ class Pipeline:
         if seen is not None:
             self.problem = seen
             self.found.model = self.scored(self.found.model)
-        hurried = not self.stages.finished
-        return self.found, parameterize(self.problem, self.gaps.incomplete, self.found.model, self.rng(), hurried)
+        return self.found, self.gaps.parameters(self)
 
     def spread_piles(self) -> Problem | None:
         """Returns the problem as it was, if that is now another."""

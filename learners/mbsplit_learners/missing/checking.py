@@ -11,7 +11,7 @@ from mbsplit_learners.model import Model
 from mbsplit_learners.priors import Arc
 
 _PLAINLY = 2.0  # nits that a new arc must save beyond its cost, as it is the best of many that were tried
-_LENIENCY = -3.0  # the margin that keeps an arc which the search wants, as the incomplete rows also tell a little
+_LENIENCY = 3.0  # nits of its cost that an arc which the search wants is let off, as incomplete rows also tell a little
 
 
 class ArcCheck:
@@ -44,15 +44,15 @@ class ArcCheck:
                     if child != root:
                         self._add(parent, child)
                     for other in near[child] - placed:
-                        if (closeness := self.evidence.closeness(child, other)) > 0:
-                            heappush(waiting, (-closeness, child, other))
+                        if self.evidence.margin(child, other, ()) > _PLAINLY:
+                            heappush(waiting, (-self.evidence.closeness(child, other), child, other))
 
     def prune(self) -> None:
         """Remove each unsupported arc, a child's weakest first, which leaves more complete rows for its others."""
         for child, parents in self.parents.items():
             while margins := [(self.evidence.margin(each, child, parents), each) for each in self._in_question(child)]:
                 margin, weakest = min(margins)
-                if margin > _LENIENCY:
+                if margin + min(max(self.evidence.problem.arc_cost(weakest, child), 0), _LENIENCY) > 0:
                     break
                 self.remove(weakest, child)
 
@@ -62,6 +62,21 @@ class ArcCheck:
         for margin, (parent, child) in sorted(offers, reverse=True):
             if margin > _PLAINLY and self._is_lawful(parent, child) and self._offer(parent, child) > _PLAINLY:
                 self._add(parent, child)
+
+    def swap(self, barred: Collection[Arc] = ()) -> None:
+        """Replace a parent that only stands in for a closer one, where the child cannot afford both."""
+        closeness = self.evidence.closeness
+        for child, candidates in enumerate(self.evidence.pattern.candidates):
+            for old in self._in_question(child):
+                closer = (each for each in candidates if closeness(each, child) > closeness(old, child))
+                margins = [
+                    (self.evidence.swap_margin(new, old, child, self.parents[child]), new)
+                    for new in closer
+                    if (new, child) not in barred and self._is_lawful(new, child)
+                ]
+                if better := [offer for offer in margins if offer[0] > _PLAINLY]:
+                    self.remove(old, child)
+                    self._add(max(better)[1], child)
 
     def remove(self, parent: int, child: int) -> None:
         self.parents[child].remove(parent)

@@ -60,11 +60,12 @@ class Filling:
         pattern, chosen = self.pattern, self.evidence.rows_for(parents, child)
         if pattern.weight_of(chosen) >= _ENOUGH:
             return chosen
-        sent = self.em.sent[self.em.places[child]]
-        own = sent & pattern.complete([child])
+        own = pattern.complete([child]) & self.em.sent[self.em.places[child]]
+        if not pattern.weight_of(own):  # such as a lagged copy, which is never sent but still has to be drawn
+            return np.ones_like(own)
         gaps = (~pattern.seen[[parent for parent in parents if parent < len(pattern.seen)]]).sum(0)
         allowed = np.searchsorted(np.bincount(gaps, pattern.rows.weights * own).cumsum(), _ENOUGH)
-        return np.asarray(own & (gaps <= allowed) if pattern.weight_of(own) else sent)
+        return np.asarray(own & (gaps <= allowed))
 
 
 def drawn_under(

@@ -58,7 +58,7 @@ class SeenEvidence:
         self.pattern, self.problem, self._places, self._sent = pattern, em.problem, em.places, em.sent
         self._models = em.local_models(draw[None], ChosenRows)
         self._luck = rng.random(len(pattern.rows.weights))
-        self._parents = em.model.parents
+        self._parents, self._times_sent = em.model.parents, em.sent.sum(1).tolist()
         self._gain, self._are_related = cache(self._find_gain), cache(self._find_if_related)
         self._ancestors = cache(lambda variable: reached(variable, self._parents))
 
@@ -77,9 +77,17 @@ class SeenEvidence:
             gain = max(gain, self._gain(parent, child, given, is_new))
         return gain - self.problem.arc_cost(parent, child)
 
+    def swap_margin(self, new: int, old: int, child: int, parents: Iterable[int]) -> float:
+        """What taking `new` in place of `old`, which is one of `parents`, saves on the rows that hold them all."""
+        both = frozenset(parents) | {new}
+        gains = (
+            self._gain(each, child, both - {each}, False) - self.problem.arc_cost(each, child) for each in (new, old)
+        )
+        return next(gains) - next(gains)
+
     def closeness(self, first: int, second: int) -> float:
         """The nits that two variables tell of each other, for each case that holds both."""
-        first, second = sorted((first, second))
+        first, second = sorted((first, second), key=lambda each: (self._times_sent[self._places[each]], each))
         cases = self.pattern.weight_of(self.rows_for([first], second))
         return self._gain(first, second, frozenset(), False) / max(cases, 1)
 
