@@ -8,7 +8,7 @@ import numpy as np
 
 from mbsplit_learners.compiled.arrays import Floats, Ints
 from mbsplit_learners.data.rows import Rows
-from mbsplit_learners.em.filling import one_case_each
+from mbsplit_learners.em.filling import lacks_little, one_case_each
 from mbsplit_learners.em.sampled import SampledEm
 from mbsplit_learners.latents.prices import whole_price
 from mbsplit_learners.limits import MISSING
@@ -19,8 +19,6 @@ from mbsplit_learners.model import Model
 from mbsplit_learners.problem import Problem
 from mbsplit_learners.stopping import Stopped, uninterrupted
 
-SLIGHT = 0.03
-"""If no column has this share of its cells missing, one round of draws is as good as any number."""
 _FINAL_DRAWS = 4  # of each row, which average away most of the noise of drawing
 
 
@@ -44,9 +42,9 @@ def parameterize(
         fitted = fit_all(problem, model)
     found = None
     if incomplete is not None and not hurried:
+        finish = _less_the_draws if lacks_little(incomplete) else by_em
         with suppress(Stopped):
-            is_slight = (incomplete.codes == MISSING).mean(1).max() < SLIGHT
-            found = (_less_the_draws if is_slight else by_em)(problem, one_case_each(incomplete), model, fitted, rng)
+            found = finish(problem, one_case_each(incomplete), model, fitted, rng)
     with uninterrupted():
         found = found or Parameters(fitted, _beliefs(problem, model, fitted, rng), model.length)
     fitted, beliefs, length = found.fitted, found.beliefs, found.length
@@ -72,7 +70,7 @@ def parameterize(
 
 def _beliefs(problem: Problem, model: Model, fitted: dict[int, Fitted], rng: np.random.Generator) -> dict[int, Floats]:
     """Each group of latents by itself, as its own families are all that bear on it in a row with no missing cell."""
-    beliefs = {}
+    beliefs: dict[int, Floats] = {}
     for latents, holding in model.latent_groups():
         em = SampledEm(problem, problem.rows, model, holding)
         marginals = em.complete(fitted, rng, 0, beliefs=True).marginals

@@ -10,6 +10,12 @@ from mbsplit_learners.data.rows import WORD, Rows, index_column, pack
 from mbsplit_learners.limits import MISSING
 
 _MOST_COPIES, _MOST_COPIED_CELLS = 1 << 20, 20_000_000
+_LITTLE = 0.03  # of a column
+
+
+def lacks_little(rows: Rows) -> bool:
+    """Whether so few cells are missing that one round of draws is as good as any number, and misleads no search."""
+    return bool(max(rows.weights[column == MISSING].sum() for column in rows.codes) < _LITTLE * rows.weights.sum())
 
 
 def one_case_each(rows: Rows) -> Rows:

@@ -1,9 +1,9 @@
 """What the seen cells alone say of an arc: the nits that it saves on the rows that are complete for its family."""
 
 import math
-import zlib
 from collections.abc import Iterable
 from functools import cache
+from hashlib import blake2b
 from statistics import NormalDist
 
 import numpy as np
@@ -33,7 +33,7 @@ class ChosenRows(LocalModels):
         """`scale` is that of a number."""
         rows, bases, words = self.rows, self.bases, pack(chosen)
         rows.bits[rows.first[child] + rows.arities[child]] = words
-        bases.masks[child] = zlib.adler32(words) << 32 | zlib.crc32(words) | 1
+        bases.masks[child] = int.from_bytes(blake2b(words.tobytes(), digest_size=8).digest(), "little") | 1
         self._chooser.state.gram.cases[child] = rows.weights @ chosen
         if scale is not None:
             picked, pieces = np.flatnonzero(chosen), len(scale.knots) - 1

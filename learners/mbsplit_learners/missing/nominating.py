@@ -1,7 +1,7 @@
 """Latents worth a trial on the seen cells: those that win, or nearly, on draws from a network without them."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,33 +10,12 @@ from mbsplit_learners.latents.evidence import is_real
 from mbsplit_learners.latents.racing import race
 from mbsplit_learners.latents.transfer import close_region, open_region
 from mbsplit_learners.latents.workspace import Draft, Workspace
-from mbsplit_learners.missing.patterns import Pattern
 from mbsplit_learners.model import NARROWLY, Model
 from mbsplit_learners.problem import Problem, Region
 from mbsplit_learners.stopping import Stopped
 from mbsplit_learners.tasks import Seed
 
-_LEAST_WORTH = 0.05
 _WORK_PER_CELL = 4000
-
-
-def typical_worth(pattern: Pattern, model: Model) -> float:
-    """The median share of the rows that are complete for a family with several parents, as a latent leaves behind."""
-    families = [(*parents, child) for child, parents in model.parents.items() if len(parents) > 1]
-    shares = [pattern.weight_of(pattern.complete(family)) / pattern.cases for family in families]
-    return max(float(np.median(shares or [1])), _LEAST_WORTH)
-
-
-def discounted(problem: Problem, worth: float) -> Problem:
-    """With each row counting for only that much. The draws repeat the chance features of the few complete rows."""
-    rows = problem.rows._replace(weights=problem.rows.weights * worth, word_weights=problem.rows.word_weights * worth)
-    bases = tuple(
-        basis
-        if basis.piece_counts is None
-        else replace(basis, piece_counts=basis.piece_counts * worth, within_bins=basis.within_bins * worth)
-        for basis in problem.bases
-    )
-    return replace(problem, rows=rows, bases=bases, cases=problem.cases * worth)
 
 
 @dataclass(frozen=True)

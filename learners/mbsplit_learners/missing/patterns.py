@@ -45,7 +45,7 @@ class Pattern:
 
     def unseen_pairs(self) -> list[Arc]:
         """The pairs of columns that are seen together in only a few cases, because of the missing cells."""
-        few, pairs = min(FEW_CASES, self.cases / 2), []
+        few, pairs = min(FEW_CASES, self.cases / 2), list[Arc]()
         suspects = np.flatnonzero((self.shares + self.shares.min() - 1) * self.cases < few)
         seen = self.seen[suspects].astype(np.float32)
         for start in range(0, len(suspects), _BATCH):
@@ -95,8 +95,8 @@ class Pattern:
     def _strongest(self, features: list[Features], held: Flags, count: int) -> list[tuple[Ints, Floats]]:
         """For each variable's `features`, known in the rows `held`: the others that go most with them, and how much."""
         weights, seen = self.rows.weights[self._screened].astype(np.float32), self.seen[:, self._screened]
-        others, widths, found = np.concatenate(self._features), np.array([*map(len, self._features)]), []
-        present = seen.astype(np.float32)
+        others, widths = np.concatenate(self._features), np.array([*map(len, self._features)])
+        present, found = seen.astype(np.float32), list[tuple[Ints, Floats]]()
         for start in range(0, len(features), _BATCH):
             check_stop()
             batch = features[start : start + _BATCH]
