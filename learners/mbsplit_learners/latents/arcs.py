@@ -8,6 +8,7 @@ import numpy as np
 
 from mbsplit_learners.compiled.arrays import Ints
 from mbsplit_learners.compiled.kernel import brief_kernel
+from mbsplit_learners.latents.spots import adjacency
 from mbsplit_learners.latents.workspace import Draft, Workspace
 from mbsplit_learners.local.families import LINKS
 from mbsplit_learners.structure.order_search import Limits
@@ -90,7 +91,8 @@ def _sweep(space: Workspace, draft: Draft, variables: Ints, pool: Ints, sweeps: 
 
 def _slide_far(space: Workspace, draft: Draft, variables: Ints, pairs: Ints, budget: float) -> None:
     """Arcs between numbers are strong, so the way to a better order leads over much worse ones. Reversing an arc at no
-    loss takes its parent's own parents, so those are candidates too.
+    loss takes its parent's own parents, so those are candidates too. A wrong order always leaves triangles, so only
+    their corners are moved.
     """
     failures = 0
     for _ in range(_FAR_ROUNDS):
@@ -98,7 +100,11 @@ def _slide_far(space: Workspace, draft: Draft, variables: Ints, pairs: Ints, bud
         held = np.arange(draft.tom.parents.shape[1]) < draft.tom.degrees[parents, None]
         grandparents = np.array([np.repeat(children, held.sum(1)), draft.tom.parents[parents][held]])
         near = np.concatenate([pairs, spouses(draft), grandparents], axis=1)
-        space.search(draft, variables, near, 0, Limits(budget, budget, _FAR))
+        joined = adjacency(draft)
+        in_triangles = [
+            each for each in variables.tolist() if any(joined[each] & joined[other] for other in joined[each])
+        ]
+        space.search(draft, np.array(in_triangles, np.int64), near, 0, Limits(budget, budget, _FAR))
         if (failures := failures + (draft.tom.degrees.sum() >= before)) == 2:
             break
 
