@@ -16,6 +16,10 @@ from mbsplit_learners.priors import Arc, Priors
 from mbsplit_learners.structure.tom import FORBIDDEN
 
 _ARCS_PER_VARIABLE = 0.6  # about half of what published networks have, as a false arc misleads more than a missed one
+_ENOUGH_ROWS, NEAR_VARIABLES = (
+    100,
+    25,
+)  # for each variable that could be near a latent; 2,500 show a correlation of 0.07
 _MAX_ARC_PROBABILITY = 0.25  # so that among a handful of variables an arc still has to earn its place
 
 
@@ -39,6 +43,11 @@ class Problem:
     @property
     def observed(self) -> int:
         return len(self.rows.arities)
+
+    @property
+    def scarcity(self) -> float:
+        """From 0, if the rows are enough to show a network's weaker arcs, towards 1 as they grow too few for that."""
+        return max(1 - self.cases / (_ENOUGH_ROWS * min(self.observed, NEAR_VARIABLES)), 0.0)
 
     def refilled(self, rows: Rows) -> "Problem":
         """With other draws in the missing cells."""

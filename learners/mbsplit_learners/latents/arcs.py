@@ -15,6 +15,7 @@ from mbsplit_learners.structure.order_search import Limits
 
 _REACH = 4  # in a large family, a parent is paired with only this many on either side
 _WORTH_TRYING = 10.0  # nits that another kind must gain for the search to try it; small tables often lose a few
+_SCARCE = 0.5  # see `Problem.scarcity`
 _MANY = 0.15  # of the families; in networks that were written as tables, under a tenth are plainly additive
 _FAR, _FAR_ROUNDS = 300.0, 8  # nits: about what an ordinary arc between numbers is worth, so a slide can give one up
 _WIDE_SHARE = 0.2  # of the sweeps, for the second search if no family is wide, as tables have then found the order
@@ -65,6 +66,8 @@ def adapt_kinds(space: Workspace, draft: Draft) -> None:
 
 def _needed_kinds(space: Workspace, draft: Draft, children: list[int]) -> dict[int, int]:
     """Where many families plainly add up their parents' effects, the others are likely to when they get more parents."""
+    if space.problem.scarcity > _SCARCE:  # every kind is then cheap, and no table can afford many parents
+        return dict.fromkeys(children, space.models.allowed)
     others = {child: space.models.other_kind(draft.family(child)) for child in children}
     needed = {child: kinds if gain > _WORTH_TRYING else 0 for child, (kinds, gain) in others.items()}
     if [*needed.values()].count(LINKS) > _MANY * len(children):

@@ -33,12 +33,11 @@ def is_real(space: Workspace, draft: Draft, latent: int, saving: float) -> bool:
         return False
     if _follows_experiments(space, draft, latent):
         return False
-    shared, hidden, third = sharing(space, draft, latent)
+    shared, hidden, gains = sharing(space, draft, latent)
     if shared < _LEAST_SHARED or hidden < _LEAST_HIDDEN[bool(draft.hidden[latent].trait)]:
         return False
-    if (
-        third > _UNPROVEN or saving == math.inf
-    ):  # a mixture can take the place of one arc, but not of the dependence among three children
+    # A mixture can take the place of one arc, but not of the dependence among three children.
+    if sum(gain > _UNPROVEN for gain in gains) >= 3 or saving == math.inf:
         return True
     return saving > sum(private_gain(space, draft, latent, child) for child in draft.children(latent))
 
@@ -48,19 +47,19 @@ class Sharing(NamedTuple):
     """The nits that the children save by sharing the latent, against a private copy for each."""
     hidden: float
     """The least share of its uncertainty that is left by its parents together with any one child."""
-    third: float
-    """What the child that gains third most from the others gains."""
+    gains: list[float]
+    """What each child gains from the others."""
 
 
 def sharing(space: Workspace, draft: Draft, latent: int) -> Sharing:
     """For the one latent in focus."""
     group = start_em(space, draft, focus_families(draft))
     if group is None or group.run(NORMAL) == math.inf:
-        return Sharing(0.0, 0.0, 0.0)
+        return Sharing(0.0, 0.0, [])
     weights, logs = group.family_logs()
     prior = logs.pop(latent)
     prior = prior - _posterior(prior)[0]
-    everything, trait, left, gains = prior + sum(logs.values()), draft.hidden[latent].trait, [], [0.0] * 3
+    everything, trait, left, gains = prior + sum(logs.values()), draft.hidden[latent].trait, [], []
     shared = together = _posterior(everything)[0]
     for child, own in logs.items():
         alone, q = _posterior(prior + own)
@@ -68,7 +67,7 @@ def sharing(space: Workspace, draft: Draft, latent: int) -> Sharing:
         gains.append(float(((together - alone - _posterior(everything - own)[0]) * weights).sum()))
         left += [_uncertainty(q, weights, trait)] if child < space.observed else []
     overall = _uncertainty(np.einsum("sp,p->s", np.exp(prior), weights / weights.sum())[:, None], np.ones(1), trait)
-    return Sharing(float((shared * weights).sum()), min(left, default=overall) / max(overall, 1e-9), sorted(gains)[-3])
+    return Sharing(float((shared * weights).sum()), min(left, default=overall) / max(overall, 1e-9), gains)
 
 
 def _posterior(logs: Floats) -> tuple[Floats, Floats]:
