@@ -88,7 +88,7 @@ class Repeats:
                     f"the knowledge puts {earlier!r} before {later!r}, but a column that never changes within a "
                     f"subject comes before all that do: if {later!r} is an outcome, learn from one row for each subject"
                 )
-        forbidden = [*known.forbidden, *product(first, series.constant)]
+        forbidden = [*known.forbidden, *product(first, series.constant), *product(series.constant, copies)]
         forbidden += [pair for tier in known.closed_tiers for pair in permutations(tiers[tier], 2)]
         forbidden += [(later, earlier) for earlier, later in ranked if known.direct_tiers]
         precedences = [*known.precedences, *([] if known.direct_tiers else ranked)]

@@ -43,6 +43,9 @@ class Series:
     """The variables that never change within a subject."""
     history: int = 0
     """How many visits come before a row, on average."""
+    time_unit: str = ""
+    date_order: str | None = None
+    """These two say how the time was read, as a `Column`'s do."""
 
     @property
     def copies(self) -> dict[str, tuple[str, int]]:

@@ -31,9 +31,9 @@ def with_visits(table: Table, source: Columns, interpret: Interpreter, options: 
     if subject:
         table = _without_labels(table, subject, subjects)
     time = options.time or (find_time(table, subjects) if subject else "")
-    times, time_states = None, tuple[str, ...]()
+    times, clock = None, Column(time, ())
     if time:
-        table, times, time_states = _with_clock(table, time, source, interpret, options)
+        table, times, clock = _with_clock(table, time, source, interpret, options)
     lags = int(bool(time)) if options.lags is None else options.lags
     if times is None:
         times = _in_file_order(subjects) if lags else _in_no_order(table, subjects)
@@ -44,7 +44,8 @@ def with_visits(table: Table, source: Columns, interpret: Interpreter, options: 
     if sizes.max() < 2:
         raise MbsplitError(f"no two rows have the same {subject!r}, so there are no repeats: leave out --subject")
     history = round(float((sizes * (sizes - 1) / 2).sum() / len(subjects)))
-    series = Series(subject, time, time_states, step, lags, varying, constant, history)
+    words = () if clock.numeric else clock.states
+    series = Series(subject, time, words, step, lags, varying, constant, history, clock.unit, clock.date_order)
     visits = Visits(series, subjects, _steps(subjects, times, series))
     _check_copies(table, series)
     if not (visits.earlier_rows() >= 0).all(0).any():
@@ -64,8 +65,7 @@ def with_visits_like(table: Table, series: Series, source: Columns, interpret: I
         codes = match_column(source[series.time], clock, interpret)[0]
         times = np.where(codes == MISSING, np.nan, codes)
     else:
-        known = (column for column in table.columns if column.name == series.time)
-        clock = replace(next(known, None) or Column(series.time, ("",), ()), numeric=True)
+        clock = Column(series.time, ("",), (), numeric=True, unit=series.time_unit, date_order=series.date_order)
         times = np.asarray(match_column(source[series.time], clock, interpret)[1])
     return with_copies(replace(table, visits=Visits(series, subjects, _steps(subjects, times, series))))
 
@@ -107,8 +107,8 @@ def _without_labels(table: Table, subject: str, subjects: Ints) -> Table:
 
 def _with_clock(
     table: Table, name: str, source: Columns, interpret: Interpreter, options: ReadOptions
-) -> tuple[Table, NDArray[np.float64], tuple[str, ...]]:
-    """The table with its time as a number, so that a trend can be learned; each row's time; and their words, if any."""
+) -> tuple[Table, NDArray[np.float64], Column]:
+    """The table with its time as a number, so that a trend can be learned; each row's time; and how it was read."""
     try:
         as_read = encode_column(source[name], interpret, None, replace(options, time=None)).column
     except Unusable:
@@ -116,7 +116,7 @@ def _with_clock(
     table = _without(table, {name: "it orders the visits"})
     if as_read and as_read.ordered and not as_read.cuts and not as_read.unit and interpret(source[name]).strays():
         codes = match_column(source[name], as_read, interpret)[0]
-        return table, np.where(codes == MISSING, np.nan, codes), as_read.states
+        return table, np.where(codes == MISSING, np.nan, codes), as_read
     try:
         column, codes, times = encode_column(source[name], interpret, None, ReadOptions(numeric=(name,)))
     except Unusable as reason:
@@ -127,9 +127,9 @@ def _with_clock(
         ) from error
     assert times is not None
     if name in options.ignore:
-        return table, times, ()
+        return table, times, column
     set_aside = {other: why for other, why in table.set_aside.items() if other != name}
-    return _with_columns(replace(table, set_aside=set_aside), [column], codes[None], {name: times}), times, ()
+    return _with_columns(replace(table, set_aside=set_aside), [column], codes[None], {name: times}), times, column
 
 
 def _with_columns(

@@ -76,6 +76,7 @@ def test_a_constant_that_is_written_once_fills_its_subject_s_rows():
 @pytest.mark.parametrize("options", [{}, {"ignore": "visit", "time": "visit"}])
 def test_new_rows_get_the_same_lagged_copies(options):
     rows = panel().sample(frac=0.8, random_state=0)
+    rows["visit"] = [f"{9 + visit}/03/2024" for visit in rows.visit]
     table = with_copies(read(rows, lags=2, subject="nr", **options))
     again = read_like(rows, table.columns, ReadOptions(), table.visits.series)
     assert again.columns[-1].name == "v1[t-2]"
