@@ -18,6 +18,7 @@ from mbsplit.learning.findings import Evidence, Findings
 from mbsplit.learning.options import Options
 from mbsplit.learning.repeats import Repeats
 from mbsplit.learning.runners_up import runners_up
+from mbsplit.learning.skips import skip_notes
 from mbsplit.model.network import Network, Variable
 from mbsplit.model.result import EquivalenceClass, LatentEvidence, Ranking, Result, Subnet
 from mbsplit.model.table import Column, Table
@@ -55,6 +56,7 @@ class Numbering:
 
     def __init__(self, table: Table, knowledge: Knowledge | None, options: Options) -> None:
         self.repeats = Repeats(table, table.visits) if table.visits else None
+        self.notes = *(self.repeats.notes() if self.repeats else ()), *skip_notes(table)
         self.series = self.repeats.series if self.repeats else None
         self.table, self.options = self.repeats.read if self.repeats else table, options
         self.tiers = () if knowledge is None else tuple(map(tuple, knowledge.tiers))
@@ -144,7 +146,7 @@ class Numbering:
             form_arcs=named_arcs(self._settled_by_form(found)),
             cases=None if self.table.weights is None and not self.repeats else float(self.evidence.rows.weights.sum()),
             unseen_pairs=named_arcs(found.unseen_pairs),
-            notes=self.repeats.notes() if self.repeats else (),
+            notes=self.notes,
             series=self.series,
             tiers=self.tiers,
             source=self.table.source,
