@@ -33,7 +33,7 @@ from mbsplit_learners.latents.racing import shortest
 from mbsplit_learners.latents.transfer import close_region, open_region
 from mbsplit_learners.latents.workspace import Draft, Workspace, crossed
 from mbsplit_learners.local.models import table_models
-from mbsplit_learners.model import NARROWLY, Model
+from mbsplit_learners.model import Model
 from mbsplit_learners.posterior.classes import RankedClass
 from mbsplit_learners.posterior.region import Posterior, sample_posterior
 from mbsplit_learners.problem import Problem, Region
@@ -46,7 +46,11 @@ _WORK_PER_CELL = 20_000  # so that networks drawn from tables seldom reach the b
 _LEAST_CELLS = 150_000  # a small table is cheap to search fully
 _MOST_ROWS = 20_000  # a taller one has been searched on a sample first
 _MOST_NEAR_MISSED = 30  # columns; among more, a whole set of latents seldom loses only narrowly
-_NEAR_SHARE = 0.02  # of the message: within this, latents behind a whole table are worth showing as runners-up
+_NEAR_EACH, _NEAR_WHOLE = (
+    20.0,
+    50.0,
+)  # nits for each of a set of latents, or one behind a whole table, to be a runner-up
+_NEAR_SHARE = 0.02  # of the message: a latent behind a whole table that is further behind is not pursued
 _ARC_SHARE = 0.35  # of the budget for latents, for one search over arcs
 
 
@@ -232,11 +236,7 @@ class Factoring(ArcSearch):
         if groups and is_tangled(search.draft, groups) and (draft := with_factors(space, search.draft.copy(), groups)):
             if space.observed <= _MOST_NEAR_MISSED:
                 plain = close_region(space, draft, {})
-                if (
-                    0
-                    < (lost := plain.length - close_region(space, search.draft, {}).length)
-                    < max(NARROWLY * len(groups), _NEAR_SHARE * plain.length)
-                ):
+                if 0 < (lost := plain.length - close_region(space, search.draft, {}).length) < _NEAR_EACH * len(groups):
                     search.near_misses["groups"] = plain.as_near_misses(lost)
             self._go_on(search, draft)
 
@@ -266,12 +266,13 @@ class Clustering(Factoring):
 
     def improve(self, search: LatentSearch) -> None:
         space, groups, latent = search.space, find_groups(search.space, single=True), search.space.size - 1
-        groups = groups or [list(range(space.observed))] * is_dense(space, search.draft)
+        if not groups and is_dense(space, search.draft) and not find_groups(space, single=False):
+            groups = [list(range(space.observed))]
         if groups and is_tangled(search.draft, groups):
             without = fit(space, search.draft.copy())
             drafts = over_group(space, search.draft.copy(), latent, groups[0], {*groups[0]})
             if (best := shortest(drafts)) is not None:
-                search.note_near_misses("all", [*drafts], latent, shortest([without, best]) or best, _NEAR_SHARE)
+                search.note_near_misses("all", [*drafts], latent, shortest([without, best]) or best, _NEAR_WHOLE)
                 if best.length < without.length * (1 + _NEAR_SHARE) or is_dense(space, without):
                     space.complete(best)
                     self._go_on(search, best)

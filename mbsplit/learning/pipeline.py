@@ -60,6 +60,7 @@ _DEPENDENT = 16  # others ranked for each variable: about a large blanket
 _STANDING_CANDIDATES = 4  # of those, that every search considers: about a typical variable's neighbours
 _PASSES = 4  # of proposals in a region; a later one finds only what an earlier one's latents have uncovered
 _MOST_FACTORED = 3000  # features, whose correlations are decomposed in a time that grows as the cube
+_UNREFINED = 0.002  # of the message: the regions gain about twice this on a network of factors, so it may start behind
 _SAMPLE = 10_000  # rows that show all but the weakest arcs
 _SKETCH = 0.1  # the effort on a partition whose subnet is only a start
 
@@ -128,7 +129,8 @@ class Pipeline:
         rivals = [rival for rival in self.stages.run("factors", self.problem, tasks) if rival and rival.latents]
         for rival in sorted(rivals, key=lambda rival: -rival.length):
             self.found.near_misses += rival.near_misses
-            if rival.length < self.found.model.length:
+            unrefined = _UNREFINED * (len(rival.latents) > 1 and self.found.model is model)
+            if rival.length * (1 - unrefined) < self.found.model.length:
                 self.found.model = Merger(self.problem, model).named(rival)
         if self.found.model is not model:
             self.gaps.refill(self)

@@ -33,9 +33,9 @@ def search_structure(space: Workspace, draft: Draft, variables: Ints, pool: Ints
         [each for each in variables.tolist() if not models.is_number(each) and not models.is_trait(each)], np.int64
     )
     if not len(plain) or not models.allowed:
-        _sweep(space, draft, variables, pool, sweeps, budget)
+        sweep(space, draft, variables, pool, sweeps, budget)
         return
-    _sweep(space, draft, variables, pool, sweeps, models.work + _FIRST_SHARE * (budget - models.work))
+    sweep(space, draft, variables, pool, sweeps, models.work + _FIRST_SHARE * (budget - models.work))
     models.kinds[plain] = models.allowed
     space.complete(draft)
     space.search(draft, plain, space.useful(draft, pool), 0, Limits(moving=0.0))
@@ -45,7 +45,7 @@ def search_structure(space: Workspace, draft: Draft, variables: Ints, pool: Ints
         models.kinds[[child, *draft.neighbours([child])] if kinds else []] |= np.uint8(kinds)
     near = variables[models.kinds[variables] > 0]
     wide = sum(kinds == LINKS and draft.tom.degrees[child] > 3 for child, kinds in needed.items())
-    _sweep(
+    sweep(
         space,
         draft,
         near,
@@ -65,7 +65,7 @@ def adapt_kinds(space: Workspace, draft: Draft) -> None:
 
 
 def _needed_kinds(space: Workspace, draft: Draft, children: list[int]) -> dict[int, int]:
-    """Where many families plainly add up their parents' effects, the others are likely to when they get more parents."""
+    """Where many families plainly add up their parents' effects, so would the others with more parents."""
     if space.problem.scarcity > _SCARCE:  # every kind is then cheap, and no table can afford many parents
         return dict.fromkeys(children, space.models.allowed)
     others = {child: space.models.other_kind(draft.family(child)) for child in children}
@@ -75,7 +75,8 @@ def _needed_kinds(space: Workspace, draft: Draft, children: list[int]) -> dict[i
     return needed
 
 
-def _sweep(space: Workspace, draft: Draft, variables: Ints, pool: Ints, sweeps: float, budget: float) -> None:
+def sweep(space: Workspace, draft: Draft, variables: Ints, pool: Ints, sweeps: float, budget: float) -> None:
+    """As `search_structure`, with the kinds that are being tried now."""
     space.complete(draft)
     far = bool(space.problem.scales) and len(pool[0]) >= len(variables) ** 2
     limits = Limits(budget)

@@ -11,7 +11,7 @@ from mbsplit_learners.latents.arcs import adapt_kinds, search_structure
 from mbsplit_learners.latents.evidence import is_real
 from mbsplit_learners.latents.fitting import FINE, fit, shows_trigger
 from mbsplit_learners.latents.racing import best_without, is_useless, race, shortest
-from mbsplit_learners.latents.refining import MIN_GAIN, masses, polish, settle
+from mbsplit_learners.latents.refining import MIN_GAIN, masses, polish, reordered, settle
 from mbsplit_learners.latents.restarts import restarted
 from mbsplit_learners.latents.revisions import (
     as_common_cause,
@@ -35,6 +35,7 @@ Starter = Callable[[Draft, int], Iterable[Draft | None]]
 
 _MAX_FOCUS_STATES = 8  # jointly, of the neighbouring latents that are refitted along with one
 _MAX_FUSED_CELLS = 4096  # joint states times neighbours: beyond this one step of EM takes a good part of a second
+_REORDERED = 45.0  # one that fails by fewer may be held back only by a few arcs that point the wrong way
 _PROMISING = 8.0  # a latent that fails by fewer nits is polished before it is given up
 _MAX_REVISIONS = 6  # rounds of them; latents that still change after so many are only trading small gains
 _RESTARTS = 3  # a random start finds a better labelling about one time in three, where there is one
@@ -119,6 +120,8 @@ class LatentSearch:
             return False
         space, base = self.space, self._focus(spot)
         best = race(space, starter(base, latent), latent, spot, base.length)
+        if best is not None and 0 < best.length - base.length < _REORDERED and self._is_costly(best, latent):
+            best = settle(space, reordered(space, best, latent), latent, spot)
         if best is None or best.length > base.length + NARROWLY:
             return False
         if (
@@ -194,6 +197,11 @@ class LatentSearch:
                     return True
         return False
 
+    def _is_costly(self, draft: Draft, latent: int) -> bool:
+        """Whether a latent has three or more children, most of them with models that a race only skims."""
+        tables = [self.space.models.is_table(draft.family(child)) for child in draft.children(latent)]
+        return len(tables) >= 3 and 2 * sum(tables) < len(tables)
+
     def _is_smooth(self, latent: int) -> bool:
         """Then EM finds the same latent from any start."""
         return bool(self.draft.hidden[latent].trait) or is_smooth(self.space, self.draft, self.draft.children(latent))
@@ -248,6 +256,8 @@ class LatentSearch:
         winners = [race(space, contest, latent, spot, base.length) for contest in contests if self._is_within(1)]
         best = shortest(winners)
         best = best if best is not None and best.length < base.length - 1 else base.copy()
+        if self._is_costly(best, latent) and self._is_within(1):
+            best = reordered(space, best, latent)
         polished = settle(space, polish(space, best, latent), latent, spot) if self._is_within(_OVERDUE) else best
         best = best if is_useless(space, polished, latent) else polished
         best = best if best.length < base.length - MIN_GAIN else base
@@ -261,17 +271,12 @@ class LatentSearch:
         return self._accept(best, base)
 
     def note_near_misses(
-        self, place: Hashable, drafts: list[Draft | None], latent: int, winner: Draft, share: float = 0.0
+        self, place: Hashable, drafts: list[Draft | None], latent: int, winner: Draft, margin: float = NARROWLY
     ) -> None:
-        """Keep the best of each sort that lost narrowly, other than the winner's own sort.
-
-        Losing by under `share` of the winner's length also counts as narrowly.
-        """
+        """Keep the best of each sort that lost narrowly, other than the winner's own sort."""
         space, found = self.space, {}
         for draft in sorted((each for each in drafts if each is not None), key=lambda each: -each.length):
-            if 0 <= (lost := draft.length - winner.length) < max(NARROWLY, share * winner.length) and not is_useless(
-                space, draft, latent
-            ):
+            if 0 <= (lost := draft.length - winner.length) < margin and not is_useless(space, draft, latent):
                 hidden, totals = draft.hidden[latent], masses(space, draft, latent)[2]
                 parents, children = (
                     tuple(space.variables[each] for each in near if each < space.observed)

@@ -7,13 +7,15 @@ import numpy as np
 
 from mbsplit_learners.compiled.arrays import Floats, summed_by
 from mbsplit_learners.em.group import Patience
+from mbsplit_learners.latents.arcs import sweep
 from mbsplit_learners.latents.edits import rewired, with_q
 from mbsplit_learners.latents.fitting import FINE, NORMAL, alternate, choose_forms, fit, focus_families, search_near
-from mbsplit_learners.latents.workspace import Draft, Workspace
+from mbsplit_learners.latents.workspace import Draft, Workspace, crossed
 
 MIN_GAIN = 0.1
 """A smaller gain may be only EM running longer."""
 _POLISH_WORK = 150_000  # for each row: a hundred fits among numbers, which only a latent with many children needs
+_REORDER_WORK = 20_000  # for each row: a few fits' worth
 _NEW_ARC_SLACK = (
     1.0  # nits by which a family with one more parent may cost more on the draws, and still be tried with EM
 )
@@ -106,6 +108,29 @@ def polish(space: Workspace, draft: Draft, latent: int) -> Draft:
                 draft, improving = fit(space, trial, FINE), True
                 break
     return draft
+
+
+def reordered(space: Workspace, draft: Draft, latent: int) -> Draft:
+    """A fitted draft, after a thorough search of the arcs around a latent if that is shorter.
+
+    While a hidden cause is missing, the arcs that stand in for it turn their neighbours round. Where arcs are strong,
+    no single change turns those back.
+    """
+    found = draft.copy()
+    space.complete(found)
+    zone = {latent, *found.neighbours([latent])}
+    for _ in range(2):
+        zone |= {*found.neighbours(zone)}
+    variables, everyone = (
+        np.array([each for each in sorted(zone) if not space.frozen[each]]),
+        np.flatnonzero(space.arities > 1),
+    )
+    sweep(
+        space, found, variables, crossed(variables, everyone), 2, space.models.work + _REORDER_WORK * space.rows_to_read
+    )
+    if found.shape() == draft.shape() or fit(space, found, NORMAL).length >= draft.length:
+        return draft
+    return found
 
 
 def _is_promising(space: Workspace, draft: Draft, trial: Draft) -> bool:
