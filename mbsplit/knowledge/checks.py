@@ -60,7 +60,7 @@ def _check_order(claims: Claims) -> None:
         raise contradiction(problem, *(before[step] for step in pairwise(cycle))) from None
 
 
-def check_families(claims: Claims, states: dict[str, int], latents: dict[str, str], only_tables: bool = True) -> None:
+def check_families(claims: Claims, states: dict[str, int], latents: dict[str, str], only_tables: bool) -> None:
     """Each latent, given with its source, needs two children, and no variable may have too many required parents.
 
     With `only_tables`, as under CaMML's score and BIC, those parents must also fit in a table.

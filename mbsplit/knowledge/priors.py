@@ -17,7 +17,7 @@ _MOST_IN_DIRECT_TIERS = 500
 """Each pair of these is a forbidden arc. Larger tiers are obeyed in the stricter sense, which forbids paths too."""
 
 
-def to_priors(knowledge: Knowledge, table: "Table") -> tuple[Priors, tuple[str, ...]]:
+def to_priors(knowledge: Knowledge, table: "Table", only_tables: bool = False) -> tuple[Priors, tuple[str, ...]]:
     """The priors and the declared latents' names. Variables are numbered as the columns, then those latents.
 
     Refuses knowledge that names what the table lacks, or that no network could obey.
@@ -38,7 +38,12 @@ def to_priors(knowledge: Knowledge, table: "Table") -> tuple[Priors, tuple[str, 
         if latent.indicators:
             claims.isolate_children(latent.name, states, knowledge.cite("latent", latent.name))
     check_consistent(claims)
-    check_families(claims, states, {latent.name: knowledge.cite("latent", latent.name) for latent in knowledge.latents})
+    check_families(
+        claims,
+        states,
+        {latent.name: knowledge.cite("latent", latent.name) for latent in knowledge.latents},
+        only_tables,
+    )
     priors = Priors(
         tiers={number[name]: tier for name, (tier, _) in claims.tiers.items()},
         closed_tiers=frozenset(claims.closed),

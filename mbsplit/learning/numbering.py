@@ -68,7 +68,9 @@ class Numbering:
         self.priors, self.declared = Priors(), tuple[str, ...]()
         if knowledge is not None:
             self.priors, self.declared = to_priors(
-                knowledge, Table(self.columns, table.codes, set_aside=table.set_aside)
+                knowledge,
+                Table(self.columns, table.codes, set_aside=table.set_aside),
+                not SCORES[options.score_name].every_kind,
             )
         if self.repeats:
             self.priors = self.repeats.priced(self.priors, [column.name for column in self.columns])

@@ -167,11 +167,11 @@ def test_errors_from_python(fields, message):
         to_priors(Knowledge(**fields), table())
 
 
-@pytest.mark.parametrize(("parents", "states", "message"), [(16, 2, "16 required parents"), (3, 16, "65,536 cells")])
+@pytest.mark.parametrize(("parents", "states", "message"), [(25, 2, "25 required parents"), (3, 16, "65,536 cells")])
 def test_required_parents_must_fit_in_a_table(parents, states, message):
     names = [f"v{number}" for number in range(parents + 1)]
     with pytest.raises(MbsplitError, match=message):
-        to_priors(Knowledge(required=[(name, "v0") for name in names[1:]]), table(names, states))
+        to_priors(Knowledge(required=[(name, "v0") for name in names[1:]]), table(names, states), only_tables=True)
 
 
 def test_tetrads_tiers_let_a_path_lead_back_through_a_column_in_no_tier(parse):

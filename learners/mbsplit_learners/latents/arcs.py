@@ -14,7 +14,8 @@ from mbsplit_learners.local.families import LINKS
 from mbsplit_learners.structure.order_search import Limits
 
 _REACH = 4  # in a large family, a parent is paired with only this many on either side
-_WORTH_TRYING = 10.0  # nits that another kind must gain for the search to try it; small tables often lose a few
+_WORTH_A_SEARCH = 2.0  # nits that another kind must gain for one search around it, which may uncover a wider family
+_WORTH_TRYING = 10.0  # and for every later search to go on trying it; small tables often lose a few
 _SCARCE = 0.5  # see `Problem.scarcity`
 _MANY = 0.15  # of the families; in networks that were written as tables, under a tenth are plainly additive
 _FAR, _FAR_ROUNDS = 300.0, 8  # nits: about what an ordinary arc between numbers is worth, so a slide can give one up
@@ -39,7 +40,7 @@ def search_structure(space: Workspace, draft: Draft, variables: Ints, pool: Ints
     models.kinds[plain] = models.allowed
     space.complete(draft)
     space.search(draft, plain, space.useful(draft, pool), 0, Limits(moving=0.0))
-    needed = _needed_kinds(space, draft, plain.tolist())
+    needed = _needed_kinds(space, draft, plain.tolist(), _WORTH_A_SEARCH)
     models.kinds[plain] = 0
     for child, kinds in needed.items():  # its neighbours too, or no arc could turn round
         models.kinds[[child, *draft.neighbours([child])] if kinds else []] |= np.uint8(kinds)
@@ -59,18 +60,18 @@ def search_structure(space: Workspace, draft: Draft, variables: Ints, pool: Ints
 def adapt_kinds(space: Workspace, draft: Draft) -> None:
     """Try other kinds than the table only for the children that now need them. Completes the draft."""
     space.install(draft)
-    for child, kinds in _needed_kinds(space, draft, [*range(space.observed), *draft.hidden]).items():
+    for child, kinds in _needed_kinds(space, draft, [*range(space.observed), *draft.hidden], _WORTH_TRYING).items():
         space.models.kinds[child] = kinds
     space.complete(draft)
 
 
-def _needed_kinds(space: Workspace, draft: Draft, children: list[int]) -> dict[int, int]:
+def _needed_kinds(space: Workspace, draft: Draft, children: list[int], least: float) -> dict[int, int]:
     """Where many families plainly add up their parents' effects, so would the others with more parents."""
     if space.problem.scarcity > _SCARCE:  # every kind is then cheap, and no table can afford many parents
         return dict.fromkeys(children, space.models.allowed)
     others = {child: space.models.other_kind(draft.family(child)) for child in children}
-    needed = {child: kinds if gain > _WORTH_TRYING else 0 for child, (kinds, gain) in others.items()}
-    if [*needed.values()].count(LINKS) > _MANY * len(children):
+    needed = {child: kinds if gain > least else 0 for child, (kinds, gain) in others.items()}
+    if sum(kinds == LINKS and gain > _WORTH_TRYING for kinds, gain in others.values()) > _MANY * len(children):
         return {child: kinds | LINKS for child, kinds in needed.items()}
     return needed
 
