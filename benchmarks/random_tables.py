@@ -49,7 +49,7 @@ def random_trial(seed: int) -> Trial:
         chosen = rng.choice(["", *names[:2]], len(rows), p=rng.dirichlet([0.5] * 3))
         rows["Set"], options["interventions"] = np.where(rows[names[:2]].isna().any(axis=1), "", chosen), "Set"
     if rng.random() < 0.25:
-        counts = rng.integers(4, size=len(rows)) * rng.choice([1, 1, 0.7, 0.01, 1000])
+        counts = rng.integers(4, size=len(rows)) * rng.choice([1, 1, 0.7, 0.01, max(20_000 // rows.size, 1)])
         option = rng.choice(["counts", "sampling_weights"]).item()
         rows["Weight"], options[option] = counts if option == "counts" else rng.lognormal(0, 2, len(rows)), "Weight"
     return Trial(rows, known, options)

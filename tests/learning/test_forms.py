@@ -104,8 +104,10 @@ def test_bins_and_cuts_make_a_column_discrete():
     assert cut["C"].cuts == (0,)
 
 
-@pytest.mark.parametrize("kind", [Kind.LOGIT, Kind.NOISY_OR], ids=lambda kind: kind.name)
-@pytest.mark.xfail(reason="a noisy-or's fit can stick below a drive of zero")
+MISSED = pytest.mark.xfail(reason="a link that gains little over a table of three parents is not tried further")
+
+
+@pytest.mark.parametrize("kind", [pytest.param(Kind.LOGIT, marks=MISSED), Kind.NOISY_OR], ids=lambda kind: kind.name)
 def test_a_variable_has_fourteen_parents(kind):
     rng = np.random.default_rng(0)
     causes = rng.random((5000, 14)) < (0.5 if kind is Kind.LOGIT else 0.08)
@@ -115,7 +117,6 @@ def test_a_variable_has_fourteen_parents(kind):
     assert result.network["Y"].model.kind is kind
 
 
-@pytest.mark.xfail(reason="a tree prices fewer of a child's states than a table does")
 def test_parents_of_many_states_are_pooled_and_need_no_latent():
     rng = np.random.default_rng(0)
     a, b, c = rng.integers(24, size=(3, 4000))

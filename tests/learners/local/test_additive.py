@@ -140,7 +140,6 @@ def test_a_noisy_or_costs_what_laplaces_formula_gives(rng, kind, condition):
 
 @pytest.mark.parametrize("leak", [0.1, 0.03, 0.01, 0])
 @pytest.mark.parametrize("failure", [0.25, 0.4])
-@pytest.mark.xfail(reason="a noisy-or's fit can stick below a drive of zero")
 def test_a_noisy_or_of_many_rare_causes_is_fitted_however_small_its_leak(rng, failure, leak):
     causes = rng.random((14, 5000)) < 0.08
     chances = 1 - (1 - leak) * failure ** causes.sum(0)

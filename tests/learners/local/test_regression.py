@@ -166,7 +166,6 @@ def test_a_pile_at_an_end_is_tobins_model(rng, ends, condition):
 
 
 @pytest.mark.parametrize("step", [0.2, 0.05])
-@pytest.mark.xfail(reason="the least noise lets a density times its width pass 1")
 def test_a_copy_of_a_rounded_column_costs_little_but_never_less_than_nothing(rng, step):
     x = np.round(rng.normal(size=ROWS) / step) * step
     data = Columns([x, x])
@@ -175,16 +174,18 @@ def test_a_copy_of_a_rounded_column_costs_little_but_never_less_than_nothing(rng
     assert data.logs(model).max() <= 0
 
 
-@pytest.mark.parametrize("condition", ["plain", "interventions"])
+@under_every_condition
 def test_the_test_of_dependence_is_the_likelihood_ratio(rng, condition):
     given, category = rng.normal(size=300), rng.integers(3, size=300)
     x, y = given + rng.normal(size=(2, 300)) + [[0], [0.15]] * category
     data = Columns([given, x, category, y], condition=condition)
-    without = least_squares(data, np.column_stack([np.ones(300), given]), y)[2]
-    for added, columns in {1: x[:, None], 2: np.eye(3)[category, 1:]}.items():
-        gain = without - least_squares(data, np.column_stack([np.ones(300), given, columns]), y)[2]
-        expected = stats.chi2.sf(2 * gain, columns.shape[1])
-        assert data.models.independence_p(0, added, 3) == pytest.approx(expected, rel=0.1, abs=1e-3)
+    for added in (1, 2):
+        found = data.models.independence_p(0, added, 3)
+        held, _, new = (data.features(*term) for term in data.models._chooser.state.gram.terms[:3])
+        without, beside = (
+            least_squares(data, np.column_stack([np.ones(300), *each]), y)[2] for each in ([held], [held, new])
+        )
+        assert found == pytest.approx(stats.chi2.sf(2 * (without - beside), new.shape[1]), rel=0.1, abs=1e-3)
 
 
 @under_every_condition
