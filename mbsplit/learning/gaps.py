@@ -57,7 +57,8 @@ class Gaps:
         self._latents_are_sketches = True
         with _until_stopped(pipeline):
             if self._lacks_little:
-                model = pipeline.found.model = _search_draws(pipeline, pipeline.problem, [])
+                tables = replace(pipeline.problem.score, every_kind=False)  # which are quick, and serve for a few draws
+                model = _search_draws(pipeline, replace(pipeline.problem, score=tables), [])
                 self._adopt(pipeline, *self._filling(pipeline, model).redrawn(model.parents))
             else:
                 self._search_seen_cells(pipeline)
