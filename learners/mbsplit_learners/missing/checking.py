@@ -12,6 +12,7 @@ from mbsplit_learners.priors import Arc
 
 _PLAINLY = 2.0  # nits that a new arc must save beyond its cost, as it is the best of many that were tried
 _LENIENCY = 3.0  # nits of its cost that an arc which the search wants is let off, as incomplete rows also tell a little
+_STILL_LIKELY = math.log(4)  # the odds left to a link that too few rows can tell from a path through a third variable
 
 
 class ArcCheck:
@@ -109,20 +110,23 @@ class ArcCheck:
     def _ceiling(self, parent: int, child: int) -> float:
         if self._is_trusted(parent, child):
             return 1.0
-        margin = self.evidence.margin(parent, child, self.parents[child])
-        return (1 + math.tanh(min(margin, self._margin_if_turned(parent, child)[0]) / 2)) / 2
+        own = self.evidence.margin(parent, child, self.parents[child])
+        turned, wary = (self._margin_if_turned(parent, child, is_wary)[0] for is_wary in (False, True))
+        return (1 + math.tanh(min(own, turned, max(wary, _STILL_LIKELY)) / 2)) / 2
 
-    def _margin_if_turned(self, parent: int, child: int) -> tuple[float, int]:
+    def _margin_if_turned(self, parent: int, child: int, is_wary: bool = False) -> tuple[float, int]:
         """The least margin were a third variable on the other side of the child, and that variable.
 
         Another parent may really be the common effect of the two. A neighbour that is closer to each of them than they
-        are to each other may really lie between them.
+        are to each other may really lie between them. If it `is_wary`, so may any variable that is half as close.
         """
         others, closeness = self.parents[child], self.evidence.closeness
         near = {each for each in self._neighbours(parent) | self._neighbours(child) if each < self.observed}
         thirds = others & near & self._neighbours(parent)
         if max(parent, child) < self.observed:
-            apart = closeness(parent, child)
+            apart, candidates = closeness(parent, child), self.evidence.pattern.candidates
+            if is_wary:
+                apart, near = apart / 2, near | {*candidates[parent], *candidates[child]}
             for third in near - others - {parent, child}:
                 if closeness(third, child) > apart and closeness(third, parent) > apart:
                     thirds.add(third)
