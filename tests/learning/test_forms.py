@@ -195,7 +195,6 @@ def test_a_saved_result_reopens_and_answers_a_query(mixed, tmp_path):
 
 
 @pytest.mark.parametrize("options", [{}, {"score": "camml"}, {"method": "sem"}], ids=str)
-@pytest.mark.xfail(reason="the score is not yet passed to the check")
 def test_required_parents_must_fit_in_a_table_only_under_the_published_scores(options):
     rows = pd.DataFrame(np.random.default_rng(0).integers(3, size=(300, 13))).add_prefix("v")
     known = mbsplit.Knowledge(required=[(parent, "v0") for parent in rows.columns[1:]])
