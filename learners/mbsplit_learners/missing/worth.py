@@ -19,7 +19,7 @@ def typical_worth(pattern: Pattern, model: Model) -> float:
 
 
 def discounted(problem: Problem, worth: float) -> Problem:
-    """With each row counting for only that much."""
+    """With each row counting for only that much. `cases` stays, so that latents are not priced as in a short table."""
     rows = problem.rows._replace(weights=problem.rows.weights * worth, word_weights=problem.rows.word_weights * worth)
     bases = tuple(
         basis
@@ -27,4 +27,4 @@ def discounted(problem: Problem, worth: float) -> Problem:
         else replace(basis, piece_counts=basis.piece_counts * worth, within_bins=basis.within_bins * worth)
         for basis in problem.bases
     )
-    return replace(problem, rows=rows, bases=bases, cases=problem.cases * worth)
+    return replace(problem, rows=rows, bases=bases)
