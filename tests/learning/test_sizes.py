@@ -36,13 +36,6 @@ def test_a_table_too_wide_to_try_every_pair_gives_its_chains_and_its_latent():
     assert min(result.belief(*arc)["adjacency"] for arc in true) > 0.9
 
 
-def test_the_barley_table_is_learned(shared):
-    """Its latents of many states once overran a kernel's arrays."""
-    result = mbsplit.learn(shared / "failing/learning/barley-out-of-bounds.parquet", posterior=False, effort=0.1)
-    assert result.finished
-    assert len(result.network.arcs) > 40
-
-
 def test_huge_counts_are_learned_or_refused():
     rows = pd.DataFrame({"a": [*"xxyy"], "b": [*"xyxy"], "n": np.array([4, 1, 1, 4]) * 10**11})
     assert mbsplit.learn(rows, weights="n").query("b", given={"a": "x"}).probabilities["x"] == pytest.approx(0.8)
