@@ -59,7 +59,7 @@ def test_a_write_that_fails_halfway_leaves_the_old_model(folder, tmp_path_factor
     arguments = ["learn", "rows.csv", "--out", "model.xmlbif"]
     done = run(folder, *arguments, python=["-B", "-m", "mbsplit"], preexec_fn=fill_the_disk)
     assert done.returncode == 1
-    assert done.stderr.splitlines()[-1] == "mbsplit: cannot write model.xmlbif: File too large"
+    assert done.stderr.splitlines()[-1] == "mbsplit: cannot write model.xmlbif: File too large. No other folder took it"
     assert_untouched(folder)
 
 
