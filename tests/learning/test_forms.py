@@ -104,10 +104,7 @@ def test_bins_and_cuts_make_a_column_discrete():
     assert cut["C"].cuts == (0,)
 
 
-MISSED = pytest.mark.xfail(reason="a link that gains little over a table of three parents is not tried further")
-
-
-@pytest.mark.parametrize("kind", [pytest.param(Kind.LOGIT, marks=MISSED), Kind.NOISY_OR], ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", [Kind.LOGIT, Kind.NOISY_OR], ids=lambda kind: kind.name)
 def test_a_variable_has_fourteen_parents(kind):
     rng = np.random.default_rng(0)
     causes = rng.random((5000, 14)) < (0.5 if kind is Kind.LOGIT else 0.08)

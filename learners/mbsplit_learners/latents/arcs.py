@@ -16,6 +16,7 @@ from mbsplit_learners.structure.order_search import Limits
 _REACH = 4  # in a large family, a parent is paired with only this many on either side
 _WORTH_A_SEARCH = 2.0  # nits that another kind must gain for one search around it, which may uncover a wider family
 _WORTH_TRYING = 10.0  # and for every later search to go on trying it; small tables often lose a few
+_HUB = 10  # neighbours: a table can hardly afford so many parents, so it draws most of them as children
 _SCARCE = 0.5  # see `Problem.scarcity`
 _MANY = 0.15  # of the families; in networks that were written as tables, under a tenth are plainly additive
 _FAR, _FAR_ROUNDS = 300.0, 8  # nits: about what an ordinary arc between numbers is worth, so a slide can give one up
@@ -42,6 +43,9 @@ def search_structure(space: Workspace, draft: Draft, variables: Ints, pool: Ints
     space.search(draft, plain, space.useful(draft, pool), 0, Limits(moving=0.0))
     needed = _needed_kinds(space, draft, plain.tolist(), _WORTH_A_SEARCH)
     models.kinds[plain] = 0
+    for child, kinds in needed.items():
+        if draft.tom.degrees[child] > 1 and len(draft.neighbours([child])) >= _HUB:
+            needed[child] = kinds | (LINKS & models.allowed)
     for child, kinds in needed.items():  # its neighbours too, or no arc could turn round
         models.kinds[[child, *draft.neighbours([child])] if kinds else []] |= np.uint8(kinds)
     near = variables[models.kinds[variables] > 0]
