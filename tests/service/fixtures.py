@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import socket
 from unittest.mock import patch
 
@@ -27,14 +26,6 @@ def loopback():
     with patch.dict(os.environ, inherited | ours, clear=True):
         yield
     shutil.rmtree(folder, ignore_errors=True)
-
-
-@pytest.fixture(scope="package", autouse=True)
-def hearing_ctrl_c():
-    """A shell starts its background commands deaf to Ctrl-C, and their children would inherit that."""
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, inherited)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from mbsplit.ui.running import Runner
 from mbsplit.ui.site import Site
 from mbsplit.ui.store import Store
 from tests.report.browser import WIDE, browser  # noqa: F401
-from tests.service.fixtures import hearing_ctrl_c, loopback  # noqa: F401
+from tests.service.fixtures import loopback  # noqa: F401
 from tests.ui.helpers import OWN, TOKEN, Server
 
 
