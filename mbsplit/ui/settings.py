@@ -16,7 +16,7 @@ from mbsplit.running.options import RunOptions
 
 _RUNNING = ("time_limit", "workers")
 """The other options of running name paths and hosts, which a request may not."""
-_FIRST_RANK = ("latents", "posterior", "effort", "seed", "time_limit", "resamples")
+_FIRST_RANK = ("latents", "posterior", "effort", "seed", "time_limit")
 
 _LABELS = {
     "header": "Header row",
